@@ -1,0 +1,29 @@
+"""The pluggy hooks. They register things, and never run per frame.
+
+A package joins through an entry point in the group `sketchbook`.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import pluggy
+
+from sketchbook.ports import Control, Output, Port, Sink, Source
+
+hookspec = pluggy.HookspecMarker("sketchbook")
+hookimpl = pluggy.HookimplMarker("sketchbook")
+
+
+@hookspec
+def sketchbook_sketches() -> Iterable[Path]:  # type: ignore[empty-body]
+    """Offer sketches (`.py`) and shows (`.toml`). The stem is the name, the docstring the summary."""
+
+
+@hookspec(firstresult=True)
+def sketchbook_open_control(source: Source, port: Port) -> Control | None:
+    """Open the control if its kind is yours."""
+
+
+@hookspec(firstresult=True)
+def sketchbook_open_sink(output: Output) -> Sink | None:
+    """Open the output if its target is yours."""

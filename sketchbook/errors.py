@@ -1,0 +1,18 @@
+"""Mistakes of the user's, as opposed to bugs of ours."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class SketchbookError(Exception):
+    """Shown as it stands, with no traceback, so the text names the cause and the remedy."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> SketchbookError:
+    """The error for a name that does not exist, with the nearest that does."""
+    names = list(known)
+    if nearest := get_close_matches(str(name), names, n=1):
+        remedy = f"Did you mean {nearest[0]!r}?"
+    else:
+        remedy = f"Choose from: {', '.join(names[:30])}." if names else "There are none."
+    return SketchbookError(f"Unknown {kind} {name!r}. {remedy}")

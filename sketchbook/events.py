@@ -1,0 +1,172 @@
+"""Everything that can happen to a show. With the code and the seed, these decide every pixel.
+
+Takes store them as JSON arrays, tag first, so a new field goes last and has a default.
+"""
+
+from msgspec import Struct
+
+MASTER = "master"
+"""The layer name under which the whole stage offers its own parameters and actions."""
+
+BANDS = 8
+"""Octaves in `Sound.bands`, centred on 63, 125, ... 8000 Hz."""
+
+Value = bool | int | float | str | tuple[float, float] | None
+
+
+class _Event(Struct, frozen=True, array_like=True, tag=str.lower):
+    pass
+
+
+class Move(_Event, frozen=True):
+    """The pointer, in canvas heights from the top left."""
+
+    x: float
+    y: float
+    down: bool
+
+
+class Wheel(_Event, frozen=True):
+    notches: float
+
+
+class Set(_Event, frozen=True):
+    layer: str
+    name: str
+    value: Value
+
+
+class Fire(_Event, frozen=True):
+    """Run an action."""
+
+    layer: str
+    name: str
+
+
+class Recall(_Event, frozen=True):
+    """Replace a layer's values and mappings with a preset's, gliding for so many seconds."""
+
+    layer: str
+    values: dict[str, Value]
+    maps: dict[str, str]
+    glide: float = 0.0
+
+
+class Map(_Event, frozen=True):
+    """Tie a parameter to a source such as `bass` or `cc74`. An empty source unties it."""
+
+    layer: str
+    name: str
+    source: str
+
+
+class Hit(_Event, frozen=True):
+    """A note, a drum hit or an onset. Pitch is in Hz (0 for none); pan runs from 0 to 1."""
+
+    sound: str = ""
+    pitch: float = 0.0
+    gain: float = 1.0
+    pan: float = 0.5
+
+
+class Sound(_Event, frozen=True):
+    """What was heard during one tick. Level and bands run from 0 to 1; pitch is in Hz, or 0."""
+
+    level: float = 0.0
+    bands: tuple[float, ...] = (0.0,) * BANDS
+    onset: bool = False
+    pitch: float = 0.0
+
+
+class Turn(_Event, frozen=True):
+    """A hardware controller such as `cc74`, from 0 to 1."""
+
+    name: str
+    value: float
+
+
+class Beat(_Event, frozen=True):
+    """The beat clock reads `beat` at this tick and runs on at `bpm`. A bar has four beats."""
+
+    beat: float
+    bpm: float
+
+
+class Cue(_Event, frozen=True):
+    """Crossfade to a scene."""
+
+    scene: str
+
+
+class Reload(_Event, frozen=True):
+    """Play another revision of a sketch's files."""
+
+    sketch: str
+    revision: int
+
+
+class Reshow(_Event, frozen=True):
+    """Play an edited show, given in the JSON form of `engine.plan.Show`."""
+
+    show: dict[str, object]
+
+
+class Late(_Event, frozen=True):
+    """The machine was behind: this tick is not drawn, and unless `stepped` not simulated."""
+
+    stepped: bool
+
+
+Event = (
+    Move
+    | Wheel
+    | Set
+    | Fire
+    | Recall
+    | Map
+    | Hit
+    | Sound
+    | Turn
+    | Beat
+    | Cue
+    | Reload
+    | Reshow
+    | Late
+)
+
+
+class _Request(Struct, frozen=True):
+    """Asked of the host, which may answer with events. Takes hold only the answers."""
+
+
+class Record(_Request, frozen=True):
+    on: bool
+
+
+class LoadPreset(_Request, frozen=True):
+    layer: str
+    name: str
+    glide: float | None = None
+
+
+class SavePreset(_Request, frozen=True):
+    """Save under a fresh name that the host picks."""
+
+    layer: str
+
+
+class Learn(_Request, frozen=True):
+    """Tie this parameter to the next hardware controller that moves."""
+
+    layer: str
+    name: str
+
+
+class Command(_Request, frozen=True):
+    """One of `still`, `clip`, `tap`, `undo`, `next` and `previous` (scene)."""
+
+    name: str
+
+
+COMMANDS = ("still", "clip", "tap", "undo", "next", "previous")
+Request = Record | LoadPreset | SavePreset | Learn | Command

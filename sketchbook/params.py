@@ -1,0 +1,274 @@
+"""Knobs. One declaration feeds the panel, the desk, `--set`, presets, OSC, MIDI and takes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Generic, Self, TypeVar, overload
+
+from sketchbook.errors import SketchbookError, unknown
+from sketchbook.events import Value
+
+T = TypeVar("T")
+LONGEST_TEXT = 4096
+_TRUTH = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
+
+
+class Knob(Generic[T]):
+    """What every kind of parameter shares. Values live on the running sketch, not here."""
+
+    kind: str
+    """float, int, bool, choice, color, point or file."""
+
+    def __init__(self, default: Value, *, unit: str = "", help: str = "") -> None:
+        self.name, self.unit, self.help = "default", unit, help
+        self.default = self.parse(default)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    @overload
+    def __get__(self, sketch: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, sketch: object, owner: type) -> T: ...
+    def __get__(self, sketch: Any, owner: type) -> Any:
+        return self if sketch is None else sketch._host.read(self.name)
+
+    def __set__(self, sketch: Any, value: T) -> None:
+        sketch._host.write(self.name, self.parse(value, clamp=True))
+
+    def parse(self, raw: object, *, clamp: bool = False) -> Value:
+        """Turn typed text, a TOML value or an OSC argument into a value of the declared type.
+
+        A number out of range is an error, or with `clamp`, for live input, the nearest in range.
+        """
+        raise NotImplementedError
+
+    def at(self, share: float) -> Value:
+        """The value with a fader `share` of the way up."""
+        raise SketchbookError(f"{self.name} is a {self.kind}, which a fader cannot move.")
+
+    def between(self, start: Any, end: Any, share: float) -> Value:
+        """The value part of the way through a glide."""
+        return start if share < 0.5 else end
+
+    def extremes(self) -> list[Value]:
+        return []
+
+    def accepts(self) -> str:
+        """What may be typed for it, in a few words."""
+        raise NotImplementedError
+
+    def _refusal(self, raw: object) -> SketchbookError:
+        return SketchbookError(f"{self.name} takes {self.accepts()}, not {str(raw)[:60]!r}.")
+
+    def _number(self, raw: Any) -> float:
+        try:
+            number = float(raw)
+        except (TypeError, ValueError, OverflowError):
+            raise self._refusal(raw) from None
+        if not math.isfinite(number):
+            raise self._refusal(raw)
+        return number
+
+
+class Param(Knob[T]):
+    """A float, an int or a switch, by the type of its default.
+
+    `log` spreads a slider by ratios. `names` lets words stand for numbers.
+    """
+
+    @overload
+    def __init__(self: Param[bool], default: bool, *, help: str = "") -> None: ...
+    @overload
+    def __init__(
+        self: Param[int], default: int, low: int, high: int, *, unit: str = "", help: str = "",
+        log: bool = False, names: Mapping[str, int] | None = None,
+    ) -> None: ...  # fmt: skip
+    @overload
+    def __init__(
+        self: Param[float], default: float, low: float, high: float, *, unit: str = "",
+        help: str = "", log: bool = False, names: Mapping[str, float] | None = None,
+    ) -> None: ...  # fmt: skip
+    def __init__(
+        self, default: float, low: float | None = None, high: float | None = None, *,
+        unit: str = "", help: str = "", log: bool = False, names: Mapping[str, float] | None = None,
+    ) -> None:  # fmt: skip
+        if isinstance(default, bool):
+            self.kind, low, high = "bool", 0, 1
+        elif not isinstance(default, int | float):
+            raise SketchbookError(
+                "Param holds a number or a bool. Use Choice, Color, Point or File."
+            )
+        elif low is None or high is None or not -math.inf < low < high < math.inf:
+            raise SketchbookError("A number needs a range from low to high: Param(0.5, 0, 1).")
+        elif log and low <= 0:
+            raise SketchbookError("A log range must start above zero.")
+        else:
+            self.kind = "int" if all(isinstance(n, int) for n in (default, low, high)) else "float"
+        self.low, self.high, self.log, self.names = low, high, log, dict(names or {})
+        super().__init__(default, unit=unit, help=help)
+
+    def parse(self, raw: object, *, clamp: bool = False) -> Value:
+        if isinstance(raw, str):
+            raw = (_TRUTH if self.kind == "bool" else self.names).get(raw.strip().lower(), raw)
+        number = self._number(raw)
+        if clamp:
+            number = min(max(number, self.low), self.high)
+        elif not self.low <= number <= self.high or (self.kind != "float" and number % 1):
+            raise self._refusal(raw)
+        if self.kind == "bool":
+            return number >= 0.5
+        return round(number) if self.kind == "int" else float(number)
+
+    def at(self, share: float) -> Value:
+        return self.between(self.low, self.high, share)
+
+    def share(self, value: float) -> float:
+        """How far up a fader stands at `value`: the inverse of `at`."""
+        if self.log:
+            return math.log(value / self.low) / math.log(self.high / self.low)
+        return (value - self.low) / (self.high - self.low)
+
+    def between(self, start: float, end: float, share: float) -> Value:
+        number = start * (end / start) ** share if self.log else start + (end - start) * share
+        return self.parse(number, clamp=True)
+
+    def extremes(self) -> list[Value]:
+        return [self.parse(self.low), self.parse(self.high)]
+
+    def accepts(self) -> str:
+        if self.kind == "bool":
+            return "true or false"
+        whole = "a whole number " if self.kind == "int" else ""
+        span = f"{whole}{self.low:.10g} to {self.high:.10g} {self.unit}".strip()
+        return f"{span}, or {', '.join(self.names)}" if self.names else span
+
+
+class Choice(Knob[str]):
+    """One of a few words. A number picks by position, from 0."""
+
+    kind = "choice"
+
+    def __init__(self, default: str, choices: Iterable[str], *, help: str = "") -> None:
+        self.choices = tuple(choices)
+        super().__init__(default, help=help)
+
+    def parse(self, raw: object, *, clamp: bool = False) -> Value:
+        if not isinstance(raw, str):
+            position = round(self._number(raw))
+            if not clamp and not 0 <= position < len(self.choices):
+                raise self._refusal(raw)
+            return self.choices[min(max(position, 0), len(self.choices) - 1)]
+        for choice in self.choices:
+            if _plain(choice) == _plain(raw):
+                return choice
+        raise unknown(self.name, raw[:60], self.choices)
+
+    def at(self, share: float) -> Value:
+        return self.parse(int(share * len(self.choices)), clamp=True)
+
+    def extremes(self) -> list[Value]:
+        return list(self.choices)
+
+    def accepts(self) -> str:
+        return ", ".join(self.choices)
+
+
+class Color(Knob[str]):
+    """A CSS colour, read as `#rrggbb`."""
+
+    kind = "color"
+
+    def parse(self, raw: object, *, clamp: bool = False) -> Value:
+        try:
+            channels = rgb(raw)
+        except SketchbookError:
+            raise self._refusal(raw) from None
+        return "#" + "".join(f"{round(255 * min(max(c, 0), 1)):02x}" for c in channels)
+
+    def between(self, start: str, end: str, share: float) -> Value:
+        return self.parse([a + (b - a) * share for a, b in zip(rgb(start), rgb(end), strict=True)])
+
+    def extremes(self) -> list[Value]:
+        return ["#000000", "#ffffff"]
+
+    def accepts(self) -> str:
+        return "a colour such as #ffd27a or teal"
+
+
+class Point(Knob[tuple[float, float]]):
+    """A place, with both coordinates from `low` to `high`."""
+
+    kind = "point"
+
+    def __init__(
+        self, default: tuple[float, float], low: float = 0.0, high: float = 2.0, *, help: str = ""
+    ) -> None:
+        self.low, self.high = float(low), float(high)
+        super().__init__(default, help=help)
+
+    def parse(self, raw: Any, *, clamp: bool = False) -> Value:
+        parts = raw.strip("()[] ").replace(",", " ").split() if isinstance(raw, str) else raw
+        try:
+            x, y = (self._number(part) for part in parts)
+        except (TypeError, ValueError):
+            raise self._refusal(raw) from None
+        inside = min(max(x, self.low), self.high), min(max(y, self.low), self.high)
+        if inside != (x, y) and not clamp:
+            raise self._refusal(raw)
+        return inside
+
+    def between(self, start: Any, end: Any, share: float) -> Value:
+        return self.parse(
+            [a + (b - a) * share for a, b in zip(start, end, strict=True)], clamp=True
+        )
+
+    def extremes(self) -> list[Value]:
+        return [(self.low, self.low), (self.high, self.high)]
+
+    def accepts(self) -> str:
+        return f"x,y, each {self.low:g} to {self.high:g}"
+
+
+class File(Knob[Path | None]):
+    """A file, read as a `Path` or None. It is watched, and kept in the take."""
+
+    kind = "file"
+
+    def __init__(self, default: str | None = None, *, help: str = "") -> None:
+        super().__init__(default, help=help)
+
+    def __get__(self, sketch: Any, owner: type) -> Any:
+        if sketch is None:
+            return self
+        name = sketch._host.read(self.name)
+        return sketch._host.file(name) if name else None
+
+    def parse(self, raw: object, *, clamp: bool = False) -> Value:
+        if not isinstance(raw, str | Path | None) or len(str(raw)) > LONGEST_TEXT:
+            raise self._refusal(raw)
+        return str(raw) if raw else None
+
+    def accepts(self) -> str:
+        return "a file's path"
+
+
+def rgb(color: Any) -> tuple[float, float, float]:
+    """Red, green and blue from 0 to 1, out of a CSS colour or three such numbers."""
+    from PIL import ImageColor
+
+    try:
+        if isinstance(color, str):
+            color = [level / 255 for level in ImageColor.getrgb(color.strip())[:3]]
+        red, green, blue = (float(level) for level in color)
+        if math.isfinite(red + green + blue):
+            return red, green, blue
+    except (TypeError, ValueError):
+        pass
+    raise SketchbookError(f"{str(color)[:60]!r} is not a colour. Try '#ffd27a' or (1, 0.8, 0.5).")
+
+
+def _plain(word: str) -> str:
+    return word.strip().lower().replace("_", "-").replace(" ", "-")

@@ -1,0 +1,133 @@
+"""What controls, sinks and the desk see of a show, and what the show expects of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import TYPE_CHECKING, Protocol, TypeAlias
+
+from sketchbook.events import Event, Request, Value
+from sketchbook.params import Knob
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Frame: TypeAlias = "NDArray[np.uint32]"
+"""(height, width) of sRGB 0xFFRRGGBB. The stage reuses it, so copy what you keep."""
+
+Samples: TypeAlias = "NDArray[np.float32]"
+"""(count, 2) of stereo sound at `SAMPLE_RATE`."""
+
+SAMPLE_RATE = 48_000
+
+
+@dataclass(frozen=True)
+class Output:
+    """Where frames should go. A sink refuses what it cannot honour when it is opened."""
+
+    target: str
+    """A file, a folder ending in a slash, `-` for standard output, or a stream's URL."""
+    size: tuple[int, int]
+    fps: Fraction
+    overwrite: bool = False
+    quality: str = "good"
+    """fast, good or best. Live recordings use fast."""
+    codec: str | None = None
+    """For an ending with several, such as prores or hap in `.mov`."""
+    frames: int | None = None
+    """How many will come, where that is known."""
+    sound: bool = False
+    """Whether `hear` will be called."""
+    recipe: str = ""
+    """JSON that says how to make the file again, to be kept in it where there is room."""
+
+
+class Sink(Protocol):
+    def write(self, frame: Frame, index: int) -> None:
+        """Take frame number `index`. Where indices skip, the frame before stays on screen."""
+
+    def hear(self, samples: Samples) -> None:
+        """Take the next stretch of sound. It runs without gaps from frame 0."""
+
+    def close(self) -> None:
+        """Finish the file."""
+
+
+@dataclass(frozen=True)
+class LayerState:
+    name: str
+    summary: str
+    params: Mapping[str, Knob]
+    values: Mapping[str, Value]
+    maps: Mapping[str, str]
+    actions: Mapping[str, tuple[str | None, str]]
+    """Each action's key and help."""
+    presets: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ShowState:
+    """A snapshot, safe to read on any thread."""
+
+    title: str
+    size: tuple[int, int]
+    layers: tuple[LayerState, ...]
+    """The current scene from the bottom up, then the master."""
+    scenes: tuple[str, ...] = ()
+    scene: str = ""
+    seconds: float = 0.0
+    bpm: float = 120.0
+    fps: float = 0.0
+    frame_ms: float = 0.0
+    """Work per frame."""
+    recording: str = ""
+    """The file being recorded, if any."""
+    error: str = ""
+    """What is wrong with the latest edit, as `file:line: cause`."""
+    notice: str = ""
+    """A passing message, such as where a still went."""
+
+
+class Port(Protocol):
+    """A control's way into the show. Every method may be called from any thread."""
+
+    def send(self, message: Event | Request, at: float | None = None) -> None:
+        """Deliver with the next tick, or with the tick nearest to `time.time() == at`.
+
+        The queue is bounded. Of many `Set`s, `Turn`s or `Beat`s for one thing, the last counts.
+        """
+
+    def hear(self, samples: Samples) -> None:
+        """Hand over this tick's sound, for recordings. It never reaches a take."""
+
+    def report(self, kind: str, text: str) -> None:
+        """Tell the performer, once for each `kind`."""
+
+    def state(self) -> ShowState: ...
+
+
+class Control(Protocol):
+    def poll(self, start: float, end: float) -> None:
+        """Called on the show's thread before each tick, with its span in seconds. Be quick."""
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Source:
+    """A control that the user asked for: `--osc 9000` is `Source("osc", "9000")`."""
+
+    kind: str
+    address: str
+    live: bool = True
+    """False under `render`, where time is not the wall clock's and nothing may be played."""
+    options: Mapping[str, float] = field(default_factory=dict)
+
+
+class Show(Port, Protocol):
+    """A port that also gives out the picture, for the window and the desk."""
+
+    def watch(self, viewer: Callable[[Frame], None]) -> None:
+        """Call `viewer` with every frame shown, on the show's thread. Be quick."""
