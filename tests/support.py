@@ -1,0 +1,23 @@
+"""Real parts that a machine may lack: a test skips without them, except in CI."""
+
+import importlib.util
+import os
+import shutil
+
+import pytest
+
+
+def need(*programs):
+    for program in programs:
+        if not shutil.which(program):
+            _missing(f"needs the program {program}")
+
+
+def need_module(*modules):
+    for module in modules:
+        if not importlib.util.find_spec(module):
+            _missing(f"needs the package {module}")
+
+
+def _missing(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
