@@ -1,0 +1,1 @@
+"""Files in, arrays out: pictures, clips and wind maps. One loader serves every sketch."""
