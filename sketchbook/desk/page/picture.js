@@ -1,0 +1,3 @@
+import { connect } from "./link.js";
+
+connect(document.querySelector("canvas"));
