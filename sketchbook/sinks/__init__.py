@@ -1,0 +1,91 @@
+"""Frames to the outside world: videos, animations, pictures, a pipe and a network stream.
+
+This module is the pluggy plugin. Encoders are imported only when an output is opened.
+"""
+
+import os
+import re
+from importlib import import_module
+from pathlib import PurePath
+from typing import NamedTuple
+
+from sketchbook.discovery.hooks import hookimpl
+from sketchbook.errors import SketchbookError, unknown
+from sketchbook.ports import Output, Sink
+from sketchbook.sinks.checked import Checked, explained
+
+QUALITIES = ("fast", "good", "best")
+LONGEST_SIDE = 16_384
+MOST_MOVING_PIXELS = LONGEST_SIDE * 8192  # FFmpeg cannot hold a frame of the largest square
+HIGHEST_RATE = 1000
+
+
+class _Kind(NamedTuple):
+    module: str
+    sink: str
+    codecs: tuple[str, ...]
+    """The first is the default."""
+
+
+_FILES = {
+    ".mp4": _Kind("video", "VideoFile", ("h264",)),
+    ".mov": _Kind("video", "VideoFile", ("prores", "hap")),
+    ".mkv": _Kind("video", "VideoFile", ("ffv1",)),
+    ".webm": _Kind("video", "VideoFile", ("vp9",)),
+    ".gif": _Kind("gif", "Gif", ("gif",)),
+    ".webp": _Kind("webp", "WebP", ("webp",)),
+    ".png": _Kind("pictures", "Still", ("png",)),
+    ".jpg": _Kind("pictures", "Still", ("jpeg",)),
+    ".jpeg": _Kind("pictures", "Still", ("jpeg",)),
+}
+_FOLDER = _Kind("pictures", "Folder", ("png", "jpeg"))
+_PIPE = _Kind("pipe", "Pipe", ("y4m",))
+_STREAM = _Kind("stream", "Stream", ("h264",))
+
+ENDINGS = tuple(_FILES)
+
+
+@hookimpl
+def sketchbook_open_sink(output: Output) -> Sink | None:
+    kind = _kind(output.target)
+    if kind is None:
+        return None
+    _check(output, kind)
+    codec = (output.codec or kind.codecs[0]).lower()
+    if codec not in kind.codecs:
+        raise SketchbookError(
+            f"{output.target} cannot hold the codec {codec!r}. Use {' or '.join(kind.codecs)}."
+        )
+    open_sink = getattr(import_module(f"{__name__}.{kind.module}"), kind.sink)
+    with explained(output.target):
+        return Checked(open_sink(output, codec), output)
+
+
+def _kind(target: str) -> _Kind | None:
+    if target == "-":
+        return _PIPE
+    if scheme := re.match(r"(\w[\w+.-]+)://", target):
+        return _STREAM if scheme[1].lower() in ("udp", "srt") else None
+    if target.endswith(("/", os.sep)):
+        return _FOLDER
+    return _FILES.get(PurePath(target).suffix.lower())
+
+
+def _check(output: Output, kind: _Kind) -> None:
+    if output.quality not in QUALITIES:
+        raise unknown("quality", output.quality, QUALITIES)
+    width, height = output.size
+    if not all(1 <= side <= LONGEST_SIDE for side in output.size):
+        raise SketchbookError(
+            f"Cannot write {width}x{height}. Choose sides of 1 to {LONGEST_SIDE:,} pixels."
+        )
+    if kind.module != "pictures" and width * height > MOST_MOVING_PIXELS:
+        raise SketchbookError(
+            f"{width}x{height} is too large for video. Choose a smaller --size, or a folder."
+        )
+    # Containers count time in 32 bits, in steps as fine as the rate's numerator.
+    if not 0 < output.fps <= HIGHEST_RATE or output.fps.numerator > 1_000_000:
+        raise SketchbookError(
+            f"Cannot write {float(output.fps)} frames a second. "
+            f"Choose a rate up to {HIGHEST_RATE}, with at most three decimals."
+        )

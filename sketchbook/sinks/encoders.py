@@ -1,0 +1,166 @@
+"""The video encoders and their settings. Each turns frames into packets for one stream."""
+
+import os
+import struct
+from dataclasses import dataclass, field
+from typing import Any
+
+import av
+from av.container import OutputContainer
+from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc, VideoReformatter
+
+from sketchbook.errors import SketchbookError
+from sketchbook.ports import Frame, Output
+from sketchbook.sinks.pixels import as_video_frame, to_image, to_yuv
+
+_SIDES_DIVIDE_BY = {"h264": 2, "prores": 2, "hap": 4}
+_BT709_MATRIX = 1
+
+_X264 = {
+    # A constant quantiser spares x264 its half-size analysis pass of every frame.
+    "fast": {"preset": "ultrafast", "qp": "21"},
+    "good": {"preset": "veryfast", "crf": "16"},
+    "best": {"preset": "slow", "crf": "12"},
+}
+_NVENC = {
+    "fast": {"preset": "p1", "rc": "constqp", "qp": "21", "bf": "0"},
+    "good": {"preset": "p5", "rc": "constqp", "qp": "18"},
+    "best": {"preset": "p7", "rc": "constqp", "qp": "14"},
+}
+_VP9 = {
+    "fast": {"deadline": "realtime", "cpu-used": "8", "crf": "30", "lag-in-frames": "0"},
+    "good": {"deadline": "good", "cpu-used": "5", "crf": "22"},
+    "best": {"deadline": "good", "cpu-used": "2", "crf": "14"},
+}
+_PRORES = {
+    "fast": ("yuv422p10le", "1"),  # LT
+    "good": ("yuv422p10le", "3"),  # HQ
+    "best": ("yuv444p10le", "4"),  # 4444
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    encoder: str
+    layout: str
+    options: dict[str, str] = field(default_factory=dict)
+
+
+def check_size(output: Output, codec: str) -> None:
+    step = _SIDES_DIVIDE_BY.get(codec, 1)
+    if any(side % step for side in output.size):
+        width, height = (side + -side % step for side in output.size)
+        raise SketchbookError(
+            f"The {codec} codec needs a width and height that divide by {step}. "
+            f"Use --size {width}x{height}."
+        )
+
+
+def file_settings(output: Output, codec: str) -> Settings:
+    quality = output.quality
+    keyframes = {"g": str(max(1, round(2 * output.fps)))}
+    if codec == "h264":
+        return h264_settings(output, _X264[quality] | keyframes, _NVENC[quality] | keyframes)
+    if codec == "vp9":
+        return Settings("libvpx-vp9", "yuv420p", _VP9[quality] | keyframes | {"row-mt": "1"})
+    if codec == "prores":
+        layout, profile = _PRORES[quality]
+        return Settings("prores_aw", layout, {"profile": profile, "vendor": "apl0"})
+    return Settings("ffv1", "bgr0", {"level": "3", "g": "1"})
+
+
+def h264_settings(output: Output, x264: dict[str, str], nvenc: dict[str, str]) -> Settings:
+    """NVENC if it opens for this very job: not every card has it, or takes every size."""
+    on_card = Settings("h264_nvenc", "yuv420p", nvenc)
+    try:
+        trial = av.CodecContext.create(on_card.encoder, "w")
+        _open(trial, output, on_card)
+    except (av.FFmpegError, ValueError):
+        return Settings("libx264", "yuv420p", x264)
+    return on_card
+
+
+def _open(context: Any, output: Output, settings: Settings) -> None:
+    context.width, context.height = output.size
+    context.pix_fmt = settings.layout
+    context.framerate = output.fps
+    context.time_base = 1 / output.fps
+    context.bit_rate = 0
+    context.options = dict(settings.options)
+    # Each of x264's frame threads holds a frame back, which a crash would lose.
+    context.thread_type = "SLICE" if settings.encoder == "ffv1" else "AUTO"
+    context.thread_count = min(os.cpu_count() or 1, 4 if output.quality == "fast" else 16)
+    if settings.layout.startswith("yuv"):
+        context.colorspace = _BT709_MATRIX
+        context.color_primaries = ColorPrimaries.BT709
+        context.color_trc = ColorTrc.BT709
+        context.color_range = ColorRange.MPEG
+    context.open()
+
+
+class FFmpegEncoder:
+    def __init__(self, container: OutputContainer, output: Output, settings: Settings) -> None:
+        self.stream: Any = container.add_stream(settings.encoder, output.fps)
+        self.frames_stand_alone = settings.encoder in ("prores_aw", "ffv1")
+        self._layout = settings.layout
+        self._scaler = VideoReformatter()
+        self._picture: av.VideoFrame | None = None
+        try:
+            _open(self.stream.codec_context, output, settings)
+        except av.FFmpegError as error:
+            width, height = output.size
+            raise SketchbookError(
+                f"The {settings.encoder} encoder refuses {width}x{height} at {output.fps} frames "
+                f"a second ({error.strerror}). Choose a smaller --size or another format."
+            ) from error
+
+    def encode(self, frame: Frame, index: int) -> list[av.Packet]:
+        if self._layout == "bgr0":
+            self._picture = self._scaler.reformat(as_video_frame(frame), format="bgr0")
+        else:
+            self._picture = to_yuv(frame, self._scaler, self._layout)
+            # ProRes repeats the tags in every frame.
+            self._picture.color_primaries = ColorPrimaries.BT709
+            self._picture.color_trc = ColorTrc.BT709
+        return self.again(index)
+
+    def again(self, index: int) -> list[av.Packet]:
+        """Encode the last frame once more."""
+        assert self._picture is not None
+        self._picture.pts = index
+        return self.stream.encode(self._picture)
+
+    def flush(self) -> list[av.Packet]:
+        return self.stream.encode(None)
+
+
+class HapEncoder:
+    """PyAV's FFmpeg has no HAP encoder, but a HAP frame is only a header and a DXT1 texture."""
+
+    frames_stand_alone = True
+    _PLAIN_DXT1 = 0xAB
+
+    def __init__(self, container: OutputContainer, output: Output) -> None:
+        width, height = output.size
+        self.stream: Any = container.add_mux_stream(
+            "hap", output.fps, width=width, height=height, time_base=1 / output.fps
+        )
+        self._section = b""
+
+    def encode(self, frame: Frame, index: int) -> list[av.Packet]:
+        texture = to_image(frame).tobytes("bcn", 1)
+        self._section = struct.pack("<3xBI", self._PLAIN_DXT1, len(texture)) + texture
+        return self.again(index)
+
+    def again(self, index: int) -> list[av.Packet]:
+        return [key_packet(self._section, index)]
+
+    def flush(self) -> list[av.Packet]:
+        return []
+
+
+def key_packet(data: bytes, index: int) -> av.Packet:
+    packet = av.Packet(data)
+    packet.pts = packet.dts = index
+    packet.is_keyframe = True
+    return packet

@@ -1,0 +1,50 @@
+"""A PNG writer made for speed.
+
+Pillow tries every filter on every row, and FFmpeg refuses a picture of 16,384 x 16,384. Here one
+filter and run-length deflate work through strips that fit the cache, with the GIL released.
+"""
+
+import struct
+import zlib
+from typing import BinaryIO
+
+import numpy as np
+
+from sketchbook.ports import Frame
+from sketchbook.sinks.pixels import as_bgra
+
+_STRIP_PIXELS = 1 << 18
+_FILTER_UP = 2
+
+
+def write_png(file: BinaryIO, frame: Frame, quality: str, comment: str) -> None:
+    def chunk(kind: bytes, data: bytes) -> None:
+        file.write(struct.pack(">I4s", len(data), kind))
+        file.write(data)
+        file.write(struct.pack(">I", zlib.crc32(data, zlib.crc32(kind))))
+
+    height, width = frame.shape
+    file.write(b"\x89PNG\r\n\x1a\n")
+    chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0))  # 8-bit RGB
+    chunk(b"sRGB", b"\0")
+    if comment:
+        chunk(b"iTXt", b"Comment\0\0\0\0\0" + comment.encode())
+
+    deflate = zlib.compressobj(6) if quality == "best" else zlib.compressobj(1, strategy=zlib.Z_RLE)
+    pixels = as_bgra(frame)
+    above = np.zeros_like(pixels[0])
+    rows = _STRIP_PIXELS // width
+    for top in range(0, height, rows):
+        strip = pixels[top : top + rows]
+        change = np.empty_like(strip)
+        np.subtract(strip[0], above, out=change[0])
+        np.subtract(strip[1:], strip[:-1], out=change[1:])
+        above = strip[-1]
+        lines = np.empty((len(strip), 1 + 3 * width), np.uint8)
+        lines[:, 0] = _FILTER_UP
+        for channel in range(3):  # numpy is far slower at reversing an axis of three
+            lines[:, 1 + channel :: 3] = change[..., 2 - channel]
+        if data := deflate.compress(lines.data):
+            chunk(b"IDAT", data)
+    chunk(b"IDAT", deflate.flush())
+    chunk(b"IEND", b"")
