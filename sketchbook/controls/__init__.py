@@ -1,0 +1,21 @@
+"""The outside world as events: OSC, MIDI and sound. Each kind is imported only when opened."""
+
+from sketchbook.discovery.hooks import hookimpl
+from sketchbook.ports import Control, Port, Source
+
+
+@hookimpl
+def sketchbook_open_control(source: Source, port: Port) -> Control | None:
+    if source.kind == "osc":
+        from sketchbook.controls.osc_listener import OscListener
+
+        return OscListener(source, port)
+    if source.kind == "midi":
+        from sketchbook.controls.midi import Midi
+
+        return Midi(source, port)
+    if source.kind == "audio":
+        from sketchbook.controls.audio import open_audio
+
+        return open_audio(source, port)
+    return None
