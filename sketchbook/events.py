@@ -105,6 +105,19 @@ class Reload(_Event, frozen=True):
     revision: int
 
 
+class Rebuild(_Event, frozen=True):
+    """Run a layer's `setup` again, with these values for the parameters that it reads."""
+
+    layer: str
+    values: dict[str, Value]
+
+
+class Stall(_Event, frozen=True):
+    """The layer was stuck in this tick, and was stopped."""
+
+    layer: str
+
+
 class Reshow(_Event, frozen=True):
     """Play an edited show, given in the JSON form of `engine.plan.Show`."""
 
@@ -130,6 +143,8 @@ Event = (
     | Beat
     | Cue
     | Reload
+    | Rebuild
+    | Stall
     | Reshow
     | Late
 )

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar, overload
 
@@ -11,6 +12,7 @@ from sketchbook.errors import SketchbookError, unknown
 from sketchbook.events import Value
 
 T = TypeVar("T")
+BLENDS = ("over", "add", "screen", "lighten")
 LONGEST_TEXT = 4096
 _TRUTH = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
 
@@ -135,6 +137,10 @@ class Param(Knob[T]):
         number = start * (end / start) ** share if self.log else start + (end - start) * share
         return self.parse(number, clamp=True)
 
+    def nudge(self, by: float, *, key: str | None = None) -> Callable[[Any], None]:
+        """An action that adds to this parameter."""
+        return _setter(key, lambda sketch: self.__set__(sketch, getattr(sketch, self.name) + by))
+
     def extremes(self) -> list[Value]:
         return [self.parse(self.low), self.parse(self.high)]
 
@@ -168,6 +174,11 @@ class Choice(Knob[str]):
 
     def at(self, share: float) -> Value:
         return self.parse(int(share * len(self.choices)), clamp=True)
+
+    def keys(self, keys: str) -> list[Callable[[Any], None]]:
+        """One action for each choice, which picks it, on these keys in turn."""
+        pairs = zip(keys, self.choices, strict=True)
+        return [_setter(key, partial(self.__set__, value=choice)) for key, choice in pairs]
 
     def extremes(self) -> list[Value]:
         return list(self.choices)
@@ -268,6 +279,14 @@ def rgb(color: Any) -> tuple[float, float, float]:
     except (TypeError, ValueError):
         pass
     raise SketchbookError(f"{str(color)[:60]!r} is not a colour. Try '#ffd27a' or (1, 0.8, 0.5).")
+
+
+def _setter(key: str | None, change: Callable[[Any], None]) -> Callable[[Any], None]:
+    def method(sketch: Any) -> None:
+        change(sketch)
+
+    vars(method)["action_key"] = key
+    return method
 
 
 def _plain(word: str) -> str:

@@ -78,6 +78,7 @@ class ShowState:
     scenes: tuple[str, ...] = ()
     scene: str = ""
     seconds: float = 0.0
+    beat: float = 0.0
     bpm: float = 120.0
     fps: float = 0.0
     frame_ms: float = 0.0

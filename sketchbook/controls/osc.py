@@ -32,9 +32,9 @@ GLOBAL_ADDRESSES: list[tuple[str, str]] = [
     ("/scene", "a scene's name, or its position from 0"),
     ("/record", "1 starts a recording and 0 ends it"),
     ("/still", "Save a still"),
-    ("/clip", "Save a clip"),
+    ("/clip", "Save the last 30 seconds as a clip"),
     ("/tap", "Tap the tempo"),
-    ("/undo", "Undo"),
+    ("/undo", "Go back to the version before the last edit"),
     ("/next", "Go to the next scene"),
     ("/previous", "Go to the previous scene"),
 ]
@@ -61,45 +61,36 @@ def advice(address: str, show: ShowState) -> str:
     return str(unknown("OSC address", address[:80], (known for known, _ in listed)))
 
 
-class Translator:
-    """Turns one OSC message into what it asks of the show."""
-
-    def __init__(self) -> None:
-        self._seconds = self._beat = 0.0
-
-    def __call__(self, address: str, arguments: Sequence[Any], show: ShowState) -> Messages:
-        match address[1:].split("/"), arguments:
-            case ["dirt", "play"], _:
-                return tidal.play(arguments)
-            case ["dirt", "handshake"], _:
-                return []
-            case [layer_name, name], _:
-                for layer in show.layers:
-                    if layer.name == layer_name:
-                        return _for_layer(layer, name, arguments)
-            case [name], _ if name in COMMANDS:
-                return [Command(name)] if _pressed(arguments) else []
-            case ["pointer"], [x, y, *down] if len(down) < 2:
-                width, height = show.size
-                pressed = bool(down) and _on(down[0])
-                return [Move(number(x, 0, width / height), number(y, 0, 1), pressed)]
-            case ["hit"], [str(sound), *rest] if len(rest) < 4:
-                return [hit(sound, *rest)]
-            case ["hit"], _ if len(arguments) < 4:
-                return [hit("", *arguments)]
-            case ["bpm"], [bpm, *position] if len(position) < 2:
-                # A tempo fader should not move the beat, so count on from the last one set.
-                reached = self._beat + (show.seconds - self._seconds) * show.bpm / 60
-                event = beat(position[0] if position else reached, bpm)
-                self._seconds, self._beat = show.seconds, event.beat
-                return [event]
-            case ["scene"], [scene]:
-                return [Cue(_pick("scene", scene, show.scenes))]
-            case ["record"], [on]:
-                return [Record(_on(on))]
-        if usage := dict(GLOBAL_ADDRESSES).get(address):
-            raise SketchbookError(f"Send: {usage}.")
-        raise UnknownAddress
+def translate(address: str, arguments: Sequence[Any], show: ShowState) -> Messages:
+    """Turn one OSC message into what it asks of the show."""
+    match address[1:].split("/"), arguments:
+        case ["dirt", "play"], _:
+            return tidal.play(arguments)
+        case ["dirt", "handshake"], _:
+            return []
+        case [layer_name, name], _:
+            for layer in show.layers:
+                if layer.name == layer_name:
+                    return _for_layer(layer, name, arguments)
+        case [name], _ if name in COMMANDS:
+            return [Command(name)] if _pressed(arguments) else []
+        case ["pointer"], [x, y, *down] if len(down) < 2:
+            width, height = show.size
+            pressed = bool(down) and _on(down[0])
+            return [Move(number(x, 0, width / height), number(y, 0, 1), pressed)]
+        case ["hit"], [str(sound), *rest] if len(rest) < 4:
+            return [hit(sound, *rest)]
+        case ["hit"], _ if len(arguments) < 4:
+            return [hit("", *arguments)]
+        case ["bpm"], [bpm, *position] if len(position) < 2:
+            return [beat(position[0] if position else show.beat, bpm)]
+        case ["scene"], [scene]:
+            return [Cue(_pick("scene", scene, show.scenes))]
+        case ["record"], [on]:
+            return [Record(_on(on))]
+    if usage := dict(GLOBAL_ADDRESSES).get(address):
+        raise SketchbookError(f"Send: {usage}.")
+    raise UnknownAddress
 
 
 def _for_layer(layer: LayerState, name: str, arguments: Sequence[Any]) -> Messages:

@@ -1,0 +1,17 @@
+"""The field core. It works alone, from a script or a notebook, and does no drawing."""
+
+from sketchbook.fields import flows
+from sketchbook.fields.flows import Flow
+from sketchbook.fields.modes import plate_modes
+from sketchbook.fields.noise import noise_map
+from sketchbook.fields.particles import Particles
+from sketchbook.fields.plate import Membrane, Plate
+from sketchbook.fields.sand import Sand
+from sketchbook.fields.sources import Source
+from sketchbook.fields.swell import Swell
+from sketchbook.fields.wave import Wave
+
+__all__ = [
+    "Flow", "Membrane", "Particles", "Plate", "Sand", "Source", "Swell", "Wave", "flows",
+    "noise_map", "plate_modes",
+]  # fmt: skip

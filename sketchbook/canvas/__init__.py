@@ -1,0 +1,182 @@
+"""What a sketch draws on. Lengths are in canvas heights, from the top left."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from sketchbook.canvas import marks, optics, palettes, pictures, plates, trails, water
+from sketchbook.canvas.compositor import Compositor, kept
+from sketchbook.canvas.pictures import Picture
+from sketchbook.canvas.stretch import stretch
+from sketchbook.compute import Array, Precise
+from sketchbook.compute.shaders import checked_arguments
+from sketchbook.errors import SketchbookError, unknown
+from sketchbook.fields import Particles, Sand, Wave
+from sketchbook.fields.plate import Vibrating
+from sketchbook.params import rgb
+
+Color = str | Sequence[float]
+
+
+@dataclass
+class Remarks:
+    """For the performer's eyes: shown in the window, and never captured."""
+
+    captions: list[str] = field(default_factory=list)
+    warning: str = ""
+    curve: tuple[np.ndarray, float] | None = None
+
+
+class Canvas:
+    """Every mark takes `blend`: over, add, screen or lighten."""
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        self.compositor = Compositor(size)
+        self.size = size[0] / size[1], 1.0
+        """Width and height, in canvas heights."""
+        self.remarks = Remarks()
+        self._time = self._dt = self._keep = 0.0
+
+    def begin(self, time: float, dt: float, trail: float) -> None:
+        """Start a frame, `dt` after the one before. The engine calls this."""
+        self._time, self._dt, self.remarks = time, dt, Remarks()
+        self.fade(trail)
+
+    def fade(self, half_life: float, to: Color = "#000000") -> None:
+        """Let what is there fade towards a colour, by half in so many seconds. Zero clears it.
+
+        Without this call, the canvas fades to black by the sketch's `trail`.
+        """
+        self._keep = kept(half_life, self._dt)
+        self.compositor.fade(self._keep, rgb(to))
+
+    def dots(
+        self, xy: Array, radius: float = 0.003, color: Color | Array = "#ffffff", *,
+        opacity: float = 1.0, blend: str = "over",
+    ) -> None:  # fmt: skip
+        """Discs at (count, 2) places, in one colour or a (count, 3 or 4) array of them."""
+        marks.draw(self.compositor, xy, None, 2 * radius, color, opacity, blend)
+
+    def strokes(
+        self, starts: Array, ends: Array, width: float = 0.001, color: Color | Array = "#ffffff", *,
+        opacity: float = 1.0, blend: str = "over",
+    ) -> None:  # fmt: skip
+        """Straight lines, one for each row of `starts` and `ends`."""
+        marks.draw(self.compositor, starts, ends, width, color, opacity, blend)
+
+    def particles(
+        self, particles: Particles, color_by: str | Picture = "angle", palette: str = "aurora", *,
+        width: float = 0.0009, exposure: float = 1.0,
+    ) -> None:  # fmt: skip
+        """Strokes of light, coloured by angle, speed, age or a picture. Exposure adapts to the count."""
+        by, picture = (
+            (color_by, None) if isinstance(color_by, str) else ("", self._pixels(color_by))
+        )
+        colors = trails.colors(self.compositor, particles, by, palette, picture)
+        opacity = trails.opacity_for(particles, width, self._keep, exposure)
+        self.strokes(particles.previous, particles.xy, width, colors, opacity=opacity, blend="add")
+
+    def field(
+        self, values: Array, palette: str = "deep", low: float = 0.0, high: float = 1.0, *,
+        root: bool = False, opacity: float = 1.0, blend: str = "over",
+    ) -> None:  # fmt: skip
+        """A grid, smoothly over the whole canvas. `root` brings out the low end. NaN is red."""
+        if low == high:
+            raise SketchbookError("A field's low and high must differ.")
+        self.compositor.paint(
+            water.colored, stretch(self.compositor, "surface", values), palettes.table(palette),
+            float(low), 1 / float(high - low), bool(root), blend=blend, opacity=opacity,
+        )  # fmt: skip
+
+    def water(
+        self, height: Array, palette: str = "deep", *, relief: float = 0.006, glints: float = 1.0,
+        opacity: float = 1.0, blend: str = "over",
+    ) -> None:  # fmt: skip
+        """A surface lit by the moon. `relief` is how many canvas heights a height of 1 is."""
+        onto, moon = self.compositor, (0.3 * self.size[0], -0.1)
+        onto.paint(
+            water.lit, stretch(onto, "surface", height, slopes=True), palettes.table(palette),
+            float(relief), float(glints), 1 / onto.height, moon, blend=blend, opacity=opacity,
+        )  # fmt: skip
+
+    def obstacles(self, pool: Wave) -> None:
+        """A pool's walls, lenses and point sources."""
+        onto, things = self.compositor, pool.obstacles
+        if things.version:
+            solid = stretch(onto, "solid", things.solid)
+            slowness = stretch(onto, "slowness", things.slowness, slopes=True)
+            onto.paint(water.obstacles, solid, slowness, 3.0 * onto.height / pool.rows)
+        self.dots([s.start for s in pool.sources if not s.end], 0.005, "#fff4dc")
+
+    def image(self, picture: Picture, *, opacity: float = 1.0, blend: str = "over") -> None:
+        self.compositor.paint(
+            pictures.premultiplied, self._pixels(picture), blend=blend, opacity=opacity
+        )
+
+    def refract(
+        self, height: Array, floor: Picture, *, depth: float = 0.3, index: float = 1.333,
+        shading: float = 0.5, caustics: float = 1.0, glints: float = 1.0, tint: float = 1.0,
+        fringe: float = 0.0, opacity: float = 1.0, blend: str = "over",
+    ) -> None:  # fmt: skip
+        """A picture `depth` under a surface, both in canvas heights.
+
+        `shading` lights the surface itself, glints and all. `fringe` is the share by which blue
+        bends more than green. With `depth` and `shading` at 0, the picture is unchanged.
+        """
+        if not (index >= 1 and depth >= 0):
+            raise SketchbookError("refract needs an index of 1 or more and a depth of 0 or more.")
+        optics.refract(
+            self.compositor, height, self._pixels(floor), depth=depth, index=index, shading=shading,
+            light=caustics, glints=glints, tint=tint, fringe=fringe, blend=blend, opacity=opacity,
+        )  # fmt: skip
+
+    def sand(
+        self, plate: Vibrating, sand: Sand, color: Color = "#f3e3c3", *, radius: float = 0.00046,
+        blend: str = "over",
+    ) -> None:  # fmt: skip
+        """Grains on a plate of dark metal."""
+        plates.sand(self.compositor, plate, sand, radius, rgb(color), blend)
+
+    def plate(
+        self,
+        plate: Vibrating,
+        view: str = "amplitude",
+        palette: str = "sepia",
+        *,
+        blend: str = "over",
+    ) -> None:
+        """A plate's `amplitude`, with its still lines bright, or its `bending`, in slow motion."""
+        if view == "amplitude":
+            plates.amplitude(self.compositor, plate, palette, blend)
+        elif view == "bending":
+            plates.bending(self.compositor, plate, math.cos(2.4 * self._time), palette, blend)
+        else:
+            raise unknown("view", view, ("amplitude", "bending"))
+
+    def shade(
+        self, shader: Callable[..., Any], *args: Any, opacity: float = 1.0, blend: str = "over"
+    ) -> None:
+        """Paint `shader(x, y, t, *args) -> (red, green, blue)`, compiled, at every pixel."""
+        onto, args = self.compositor, checked_arguments(shader, args, after=3)
+        color = pictures.shaded(shader)
+        onto.paint(color, 1 / onto.height, Precise(self._time), *args, blend=blend, opacity=opacity)
+
+    def caption(self, text: str) -> None:
+        """A line in the window."""
+        self.remarks.captions.append(str(text))
+
+    def warn(self, text: str) -> None:
+        """A line in red in the window, which the terminal gets once."""
+        self.remarks.warning = str(text)
+
+    def plot(self, values: Array, mark: float = -1.0) -> None:
+        """A small curve in the window, marked at a share of its length."""
+        self.remarks.curve = np.array(values, float).ravel(), float(mark)
+
+    def _pixels(self, picture: Picture) -> Array:
+        if not isinstance(picture, Picture):
+            raise SketchbookError(f"Expected an sb.Picture, not {type(picture).__name__}.")
+        return picture.pixels((self.compositor.width, self.compositor.height), self._time)

@@ -1,0 +1,91 @@
+"""Colour ramps, by any name that the cmap library knows or as a list of colours."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from sketchbook import compute
+from sketchbook.compute.maths import Array, clamp, f32, i32
+from sketchbook.errors import SketchbookError, unknown
+from sketchbook.events import Value
+from sketchbook.params import Choice, rgb
+
+LEVELS = 2048
+OURS = {
+    "deep": "#01040c,#03142b,#06304f,#0b5c78,#2a9bab,#9fe0dc,#f4fffb",
+    "aurora": "#1b2cff,#00b3ff,#19ffc2,#ffe27a,#ff5e8a,#9b3cff,#1b2cff",
+    "ember": "#060102,#40060e,#a3200f,#f0711a,#ffc65c,#fff8e0",
+    "tide": "#c8fbff,#2fb4e8,#17479a,#05060d,#8f2a1c,#f58a2e,#fff0b8",
+    "sepia": "#120a04,#4a2c12,#96652f,#d9b276,#fbf0d5",
+}
+MENU = (*OURS, "ice", "magma", "inferno", "viridis", "mako", "twilight", "berlin", "gray")
+
+
+@lru_cache(maxsize=64)
+def colors(name: str) -> np.ndarray:
+    """(LEVELS, 3) of red, green and blue."""
+    shares = np.linspace(0, 1, LEVELS)
+    if "," in (text := OURS.get(name, name)):
+        stops = np.array([rgb(color) for color in text.split(",")])
+        return np.stack([np.interp(shares, np.linspace(0, 1, len(stops)), c) for c in stops.T], 1)
+    import warnings
+
+    import cmap
+
+    catalog = cmap.Catalog()
+    if name.removesuffix("_r") not in catalog:
+        raise unknown("palette", name[:60], [*MENU, *catalog.short_keys()])
+    with warnings.catch_warnings(action="ignore"):  # that several collections use the name
+        return cmap.Colormap(name).lut(LEVELS)[:, :3]
+
+
+def table(name: str) -> Array:
+    """For `look_up`. Ten bits a channel are enough not to band, and need only one load."""
+    return _table(name, compute.device())
+
+
+@lru_cache(maxsize=64)
+def _table(name: str, device: str) -> Array:
+    red, green, blue = np.round(colors(name) * 1020).astype(np.int32).T
+    return compute.array(red << 20 | green << 10 | blue, np.int32)
+
+
+def look_up(ramp: Array, share: float) -> tuple[float, float, float]:
+    bits = ramp[i32(clamp(share, 0.0, 1.0) * (LEVELS - 1.0) + 0.5)]
+    return (
+        f32(bits >> 20) * (1 / 1020),
+        f32((bits >> 10) & 1023) * (1 / 1020),
+        f32(bits & 1023) * (1 / 1020),
+    )
+
+
+def palette(name: str, shares: Any) -> np.ndarray:
+    """The colours at these shares, from 0 to 1, of a palette: one more axis of red, green, blue."""
+    places = np.nan_to_num(compute.to_numpy(shares)).clip(0, 1) * (LEVELS - 1) + 0.5
+    return colors(name).astype(np.float32)[places.astype(int)]
+
+
+class Palette(Choice):
+    """A parameter that offers a menu, and also takes any other palette's name."""
+
+    def __init__(self, default: str = "deep", *, help: str = "") -> None:
+        super().__init__(default, dict.fromkeys((default, *MENU)), help=help)
+        if default != "auto":
+            colors(default)
+
+    def parse(self, raw: object, *, clamp: bool = False) -> Value:
+        if not isinstance(raw, str) or raw in self.choices:
+            return super().parse(raw, clamp=clamp)
+        if len(raw) > 400:
+            raise SketchbookError(f"{self.name} takes at most 400 characters.")
+        name = raw.strip().lower()
+        if name not in self.choices:
+            colors(name)
+        return name
+
+    def extremes(self) -> list[Value]:
+        return [self.choices[-1]]
+
+    def accepts(self) -> str:
+        return f"{super().accepts()}, any cmap name, or colours with commas between"

@@ -1,0 +1,65 @@
+"""Draws `Particles` as strokes of light, equally bright at any count, size and frame rate."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from sketchbook import compute
+from sketchbook.canvas import marks, palettes
+from sketchbook.canvas.compositor import Compositor, unpack
+from sketchbook.compute.device import Kernel
+from sketchbook.compute.maths import Array, atan2, clamp, f32, i32, sqrt
+from sketchbook.errors import unknown
+from sketchbook.fields import Particles
+
+MEASURES = ("angle", "speed", "age")
+MEAN_LIGHT = 0.42
+
+
+def opacity_for(particles: Particles, width: float, keep: float, exposure: float) -> float:
+    """The opacity at which the trails settle at the same mean brightness."""
+    inked = particles.count * particles.stride * width / (particles.size[0] * particles.size[1])
+    return min(exposure * MEAN_LIGHT * max(1 - keep, 1e-3) / max(inked, 1e-9), 1.0)
+
+
+def colors(onto: Compositor, particles: Particles, by: str, palette: str, picture: Array) -> Array:
+    """Each particle's packed colour. It fades in at birth and out before death."""
+    if picture is None and by not in MEASURES:
+        raise unknown("colouring", by, MEASURES)
+    packed = onto.scratch("particle colors", (particles.count,), np.uint32)
+    source = palettes.table(palette) if picture is None else compute.flat(picture)
+    compute.each(
+        _colorer(MEASURES.index(by) if picture is None else -1), particles.count, packed,
+        compute.flat(particles.xy), compute.flat(particles.previous), particles.age, source,
+        1 / max(particles.stride, 1e-9), (float(onto.width), float(onto.height)),
+    )  # fmt: skip
+    return packed
+
+
+@cache
+def _colorer(measure: int) -> Kernel:
+    from_picture = measure < 0
+
+    def color(
+        i: int, packed: Array, xy: Array, previous: Array, age: Array, source: Array, per_stride: float,
+        size: Any,
+    ) -> None:  # fmt: skip
+        x, y = xy[2 * i], xy[2 * i + 1]
+        if from_picture:
+            col, row = (
+                clamp(x * size[1], 0.0, size[0] - 1.0),
+                clamp(y * size[1], 0.0, size[1] - 1.0),
+            )
+            red, green, blue = unpack(source[i32(row) * i32(size[0]) + i32(col)])
+        else:
+            dx, dy, share = x - previous[2 * i], y - previous[2 * i + 1], 1.0 - 0.8 * age[i]
+            if measure == 0:
+                share = 0.5 + atan2(dy, dx) * (0.5 / np.pi)
+            elif measure == 1:
+                speed = sqrt(dx * dx + dy * dy) * per_stride
+                share = speed / (speed + 0.7)
+            red, green, blue = palettes.look_up(source, f32(share))
+        packed[i] = marks.with_alpha(red, green, blue, 6.0 * min(age[i], 1.0 - age[i]))
+
+    return color

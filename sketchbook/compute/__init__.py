@@ -1,0 +1,112 @@
+"""Runs a per-cell or per-item function on CPU threads or on CUDA.
+
+A kernel is a plain function of numbers and arrays. It is compiled when first run and kept on disk.
+No array that a kernel writes may be passed to it twice.
+"""
+
+import os
+from typing import Any
+
+import numpy as np
+
+from sketchbook.compute.cpu import Cpu
+from sketchbook.compute.device import Box, Device, Kernel, Precise, narrowed
+from sketchbook.compute.lattice import Lattice
+from sketchbook.compute.maths import Array
+
+__all__ = ["Array", "Precise"]
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+_device: Device = Cpu(cores())
+
+
+def use(device: str = "cpu", threads: int | None = None) -> None:
+    """Choose `cpu` or `cuda` for the whole process. Arrays made earlier stay where they are."""
+    global _device
+    if device == "cuda":
+        from sketchbook.compute.cuda import Cuda
+
+        _device = Cuda()
+    else:
+        _device = Cpu(threads or cores())
+
+
+def device() -> str:
+    return _device.name
+
+
+def zeros(shape: int | tuple[int, ...], dtype: Any = np.float32) -> Array:
+    return _device.zeros((shape,) if isinstance(shape, int) else shape, dtype)
+
+
+def array(values: Any, dtype: Any = np.float32) -> Array:
+    """`values` where kernels run. It is not copied if it is there already."""
+    if on_card(values):
+        return values
+    return _device.upload(np.require(values, dtype, ["C", "W", "E"]))
+
+
+def on_card(values: Any) -> bool:
+    return hasattr(values, "copy_to_host")
+
+
+def to_numpy(values: Array) -> np.ndarray:
+    """`values` in main memory. It is not copied if it is there already."""
+    return values.copy_to_host() if on_card(values) else np.asarray(values)
+
+
+def grid(cell: Kernel, area: tuple[int, int] | Box, *args: Any) -> None:
+    """Call `cell(y, x, *args)` over a shape or a box. It may write only to its own cell."""
+    box = (0, area[0], 0, area[1]) if len(area) == 2 else area
+    if box[0] < box[1] and box[2] < box[3]:
+        _device.grid(cell, box, narrowed(args))
+
+
+def each(item: Kernel, count: int, *args: Any) -> None:
+    """Call `item(i, *args)` for `count` items. It may write only to its own item."""
+    if count:
+        _device.each(item, count, narrowed(args))
+
+
+def scatter(reach: Kernel, item: Kernel, count: int, rows: int, *args: Any) -> None:
+    """Call `item(i, top, bottom, *args)`, which may `accumulate` into those rows of a grid.
+
+    `reach(i, *args)` gives the first and last row that the item may touch.
+    """
+    if count:
+        _device.scatter(reach, item, count, rows, narrowed(args))
+
+
+def stencil(inner: Kernel, outer: Kernel | None, on: Lattice, steps: int, *args: Any) -> None:
+    """Step `next = cell(y, x, now, before, north, south, west, east, *args)`, in padded indices."""
+    _device.stencil(inner, outer, on, steps, narrowed(args))
+
+
+def _fill(i: int, values: Array, value: Any) -> None:
+    values[i] = value
+
+
+def fill(values: Array, value: float = 0) -> None:
+    each(_fill, values.size, flat(values), values.dtype.type(value))
+
+
+def _copy(i: int, target: Array, source: Array) -> None:
+    target[i] = source[i]
+
+
+def copy(target: Array, source: Array) -> None:
+    if source is target:
+        return
+    if on_card(target):
+        each(_copy, target.size, flat(target), flat(source))
+    else:
+        target[...] = to_numpy(source)
+
+
+def flat(values: Array) -> Array:
+    """One axis over the same memory. Look-ups with one 32-bit index are the fastest."""
+    return values.reshape(values.size)

@@ -1,0 +1,102 @@
+"""What every device does: hold arrays, and run a kernel under one of four schedules."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from sketchbook.compute.diagnose import shader_error
+from sketchbook.compute.lattice import Lattice
+from sketchbook.compute.maths import Array
+from sketchbook.compute.translate import Target, Translation, translate
+from sketchbook.errors import SketchbookError
+
+Kernel = Callable[..., Any]
+Box = tuple[int, int, int, int]
+"""Top, bottom, left and right; the second of each pair is left out."""
+
+
+class Precise(float):
+    """An argument that stays in double precision, as a time must. Other floats become single."""
+
+
+def narrowed(args: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(_narrowed(arg) for arg in args)
+
+
+def _narrowed(arg: Any) -> Any:
+    if isinstance(arg, float):
+        return float(arg) if isinstance(arg, Precise) else np.float32(arg)
+    return narrowed(arg) if isinstance(arg, tuple) else arg
+
+
+def wrapping(factory: Callable[..., Kernel]) -> Callable[..., Kernel]:
+    """For a function that builds a kernel around another: each is built once.
+
+    The result is kept on the wrapped function, so it goes when an edited sketch's code does.
+    """
+
+    def build(inner: Any, *options: Any) -> Kernel:
+        if not isinstance(inner, FunctionType):
+            raise SketchbookError(f"A shader is a plain function, not {type(inner).__name__}.")
+        built = vars(inner).setdefault("_wrappers", {})
+        if (factory, options) not in built:
+            built[factory, options] = wrapper = factory(inner, *options)
+            vars(wrapper)["origin"] = vars(inner).get("origin", inner.__code__)
+        return built[factory, options]
+
+    return build
+
+
+class Device(ABC):
+    name: str
+    target: Target
+
+    @abstractmethod
+    def zeros(self, shape: tuple[int, ...], dtype: Any) -> Array: ...
+
+    @abstractmethod
+    def upload(self, array: np.ndarray) -> Array: ...
+
+    @abstractmethod
+    def grid(self, cell: Kernel, box: Box, args: tuple[Any, ...]) -> None: ...
+
+    @abstractmethod
+    def each(self, item: Kernel, count: int, args: tuple[Any, ...]) -> None: ...
+
+    @abstractmethod
+    def scatter(
+        self, reach: Kernel, item: Kernel, count: int, rows: int, args: tuple[Any, ...]
+    ) -> None: ...
+
+    @abstractmethod
+    def stencil(
+        self, inner: Kernel, outer: Kernel | None, on: Lattice, steps: int, args: tuple[Any, ...]
+    ) -> None: ...
+
+    @abstractmethod
+    def entry_point(self, made: Translation) -> Any: ...
+
+    def program(self, schedule: Callable[..., Kernel], *kernels: Any) -> "Program":
+        # Kept on the kernel, so that it goes when an edited sketch's functions do.
+        programs = vars(kernels[0]).setdefault("_programs", {})
+        key = (schedule, self.target, *kernels[1:])
+        if key not in programs:
+            made = translate(schedule(*kernels), self.target)
+            programs[key] = Program(self.entry_point(made), made.user_files, kernels[0])
+        return programs[key]
+
+
+class Program:
+    def __init__(self, entry: Any, user_files: frozenset[str], kernel: Any) -> None:
+        self.entry, self._user_files = entry, user_files
+        self._code = getattr(kernel, "origin", kernel.__code__)
+
+    def explain(self, error: Exception) -> Exception:
+        """A compile error in a user's function, in their terms. Anything else, as it is."""
+        if not self._user_files or not type(error).__module__.startswith("numba"):
+            return error
+        place = f"{self._code.co_filename}:{self._code.co_firstlineno}"
+        return shader_error(error, self._user_files, place)

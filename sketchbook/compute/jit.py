@@ -1,0 +1,63 @@
+"""How numba compiles for the CPU."""
+
+import logging
+from typing import Any
+
+import numba
+from numba.core import compiler, types
+from numba.extending import intrinsic
+
+from sketchbook.compute import operators
+from sketchbook.compute.cache import rehoused
+from sketchbook.compute.translate import Target, Translation
+
+log = logging.getLogger(__name__)
+
+# No reference counts inside loops. Of the fast-maths flags only `contract`: the others may drop
+# tests for NaN, or make a result depend on where a vector loop happens to end.
+_OPTIONS = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "fastmath": {"contract"},
+    "no_cfunc_wrapper": True,
+}
+
+
+def _inline(function: Any) -> Any:
+    return numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+
+
+TARGET = Target("cpu", _inline, operators.compiled(intrinsic))
+
+
+class _SeparateArrays(compiler.Compiler):
+    """Promises that no written array is passed twice. Loops with look-ups vectorise only then."""
+
+    def define_pipelines(self) -> Any:
+        log.info("compiling")
+        self.state.flags.noalias = True
+        return super().define_pipelines()
+
+
+_loaded: dict[str, Any] = {}
+
+
+def entry_point(made: Translation) -> Any:
+    """Callable from Python, without the GIL. Code that is already loaded is used again."""
+    if made.digest not in _loaded or not _loaded[made.digest].signatures:
+        function = rehoused(made.function, made.digest)
+        _loaded[made.digest] = numba.njit(
+            function, nogil=True, cache=True, pipeline_class=_SeparateArrays, **_OPTIONS
+        )
+    return _loaded[made.digest]
+
+
+@intrinsic
+def next_ticket(typing: Any, counter: Any) -> Any:
+    """Add one to `counter[0]` atomically, and return what it held."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        address = context.make_array(counter)(context, builder, args[0]).data
+        return builder.atomic_rmw("add", address, context.get_constant(types.int64, 1), "monotonic")
+
+    return types.int64(counter), generate

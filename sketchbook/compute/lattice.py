@@ -1,0 +1,33 @@
+"""The two time levels of a stencil, padded so that every row starts on a cache line."""
+
+from dataclasses import dataclass
+
+from sketchbook.compute.maths import Array
+
+ZERO, MIRROR, WRAP = range(3)
+"""What lies beyond the border."""
+
+TOP, LEFT = 1, 16
+"""Where cell (0, 0) is in a padded array."""
+
+
+def padded(rows: int, cols: int) -> tuple[int, int]:
+    return rows + 2 * TOP, (cols + 15) // 16 * 16 + 2 * LEFT
+
+
+@dataclass
+class Lattice:
+    now: Array
+    before: Array
+    rows: int
+    cols: int
+    border: int
+    rim: int = 0
+    """Cells this near the border, a multiple of 16, go through the stencil's outer function."""
+
+    @property
+    def layout(self) -> tuple[int, int, int, int]:
+        return self.rows, self.cols, self.border, self.rim
+
+    def swap(self) -> None:
+        self.now, self.before = self.before, self.now

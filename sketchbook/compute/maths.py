@@ -1,0 +1,158 @@
+"""Small functions for kernels and shaders.
+
+They are plain arithmetic, so they run on vector instructions, where the C library's sine would
+not, and give the same answers on every device.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+# Kernels are typed by numba when they are compiled; to mypy these are just numbers.
+f32: Any = np.float32
+i32: Any = np.int32
+u32: Any = np.uint32
+u64: Any = np.uint64
+floor: Any = np.floor
+Array = Any
+"""A numpy array, or under `--device cuda` an array on the card."""
+
+
+def clamp(x: float, low: float = 0.0, high: float = 1.0) -> float:
+    """`x` held between two limits. NaN becomes `low`, so the result is safe as an index."""
+    x = x if x > low else low
+    return x if x < high else high
+
+
+def mix(a: float, b: float, share: float) -> float:
+    return a + (b - a) * share
+
+
+def fract(x: float) -> float:
+    return f32(x - floor(x))
+
+
+def smoothstep(start: float, end: float, x: float) -> float:
+    s = clamp((x - start) / (end - start), 0.0, 1.0)
+    return s * s * (3.0 - 2.0 * s)
+
+
+def sine_of_turns(turns: float) -> float:
+    # Whole turns go first, at the argument's own precision, so a late time stays smooth.
+    part = f32(turns - floor(turns + 0.5))
+    a = 0.5 - part if part > 0.25 else (-0.5 - part if part < -0.25 else part)
+    a *= math.tau
+    q = a * a
+    tail = -1.98412698e-4 + q * (2.75573192e-6 - q * 2.4108e-8)
+    return a + a * q * (-0.166666667 + q * (8.33333333e-3 + q * tail))
+
+
+def sin(x: float) -> float:
+    return sine_of_turns(x * 0.15915494309189535)
+
+
+def cos(x: float) -> float:
+    return sine_of_turns(x * 0.15915494309189535 + 0.25)
+
+
+def exp(x: float) -> float:
+    a = f32(clamp(x * 0.0078125, -0.625, 0.6875))
+    # Squaring e-1 rather than e keeps the low digits through seven doublings of the exponent.
+    e = a + a * a * (0.5 + a * (0.166666667 + a * (0.0416666667 + a * (8.4e-3 + a * 1.39e-3))))
+    e *= e + 2.0
+    e *= e + 2.0
+    e *= e + 2.0
+    e += 1.0
+    e *= e
+    e *= e
+    e *= e
+    return e * e
+
+
+def tanh(x: float) -> float:
+    return 1.0 - 2.0 / (exp(2.0 * x) + 1.0)
+
+
+def sqrt(x: float) -> float:
+    return math.sqrt(x)
+
+
+def hypot(x: float, y: float) -> float:
+    return math.sqrt(x * x + y * y)
+
+
+def atan2(y: float, x: float) -> float:
+    wide, tall = f32(abs(x)), f32(abs(y))
+    ratio = min(wide, tall) / max(max(wide, tall), 1e-30)
+    folded = ratio > 0.41421356
+    r = (ratio - 1.0) / (ratio + 1.0) if folded else ratio
+    q = r * r
+    angle = r + r * q * (-0.33333333 + q * (0.2 + q * (-0.14285714 + q * (0.1105 - q * 0.0745))))
+    angle = angle + 0.78539816 if folded else angle
+    angle = 1.57079633 - angle if tall > wide else angle
+    angle = math.pi - angle if x < 0.0 else angle
+    return -angle if y < 0.0 else angle
+
+
+def scramble(n: int) -> int:
+    """32 well-mixed bits from 32 bits."""
+    bits = u32(n)
+    bits = (bits ^ (bits >> 16)) * 0x85EBCA6B
+    bits = (bits ^ (bits >> 13)) * 0xC2B2AE35
+    return bits ^ (bits >> 16)
+
+
+def random(index: int, salt: int) -> float:
+    """From 0 to 1, and always the same for the same two whole numbers."""
+    return f32(i32(scramble(scramble(salt + 1) + u32(index) * 0x9E3779B1) >> 8)) * 5.9604645e-8
+
+
+def sample(grid: Array, x: float, y: float) -> float:
+    """A grid's value between its cells, at a place in canvas heights. It spans the canvas."""
+    rows = grid.shape[0]
+    return bilinear(grid, f32(x) * rows - 0.5, f32(y) * rows - 0.5)
+
+
+def bilinear(grid: Array, col: float, row: float) -> float:
+    """A grid's value at a fractional cell, held at the border beyond it."""
+    last_row, last_col = i32(grid.shape[0] - 1), i32(grid.shape[1] - 1)
+    col, row = clamp(col, 0.0, f32(last_col)), clamp(row, 0.0, f32(last_row))
+    left, top = i32(col), i32(row)
+    right, bottom = min(left + 1, last_col), min(top + 1, last_row)
+    across = col - f32(left)
+    upper = mix(f32(grid[top, left]), f32(grid[top, right]), across)
+    lower = mix(f32(grid[bottom, left]), f32(grid[bottom, right]), across)
+    return mix(upper, lower, row - f32(top))
+
+
+def accumulate(totals: Array, index: int, amount: int) -> None:
+    """Add to a whole-number total. Such sums do not depend on order, so a GPU repeats itself."""
+    totals[index] += amount
+
+
+LANE_TOPS = u64(0x8000_8000_8000_8000)
+
+
+def saturating_sum(a: int, b: int) -> int:
+    """Four 15-bit sums in one word, each of which stops at its largest value."""
+    total = a + b
+    full = total & LANE_TOPS
+    return (total | (full - (full >> 15))) & ~LANE_TOPS
+
+
+def accumulate_lanes(totals: Array, index: int, amounts: int) -> None:
+    totals[index] = saturating_sum(totals[index], amounts)
+
+
+STAND_INS: dict[Any, Any] = {
+    **{getattr(math, f.__name__): f for f in (sin, cos, exp, tanh, hypot, atan2)},
+    **{getattr(np, f.__name__): f for f in (sin, cos, exp, tanh, hypot, sqrt)},
+    np.arctan2: atan2,
+    np.clip: clamp,
+    np.abs: abs,
+    np.minimum: min,
+    np.maximum: max,
+    float: f32,
+}
+"""What a kernel gets when it calls the function on the left."""

@@ -1,0 +1,147 @@
+"""Runs users' own per-cell and per-particle functions.
+
+Each reads the old values and returns the new, so the result never depends on who ran first.
+"""
+
+import inspect
+import threading
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from sketchbook import compute
+from sketchbook.compute.device import Kernel, Precise, wrapping
+from sketchbook.compute.maths import Array, accumulate, f32, floor, i32
+from sketchbook.errors import SketchbookError
+from sketchbook.params import rgb
+
+
+def checked_arguments(function: Any, args: tuple[Any, ...], after: int) -> tuple[Any, ...]:
+    """`args` as a kernel takes them, where they follow so many that the caller supplies."""
+    function = getattr(function, "py_func", function)
+    code = getattr(function, "__code__", None)
+    if code is None:
+        raise SketchbookError(f"A shader is a plain function, not {type(function).__name__}.")
+    names, given = code.co_varnames[: code.co_argcount], after + len(args)
+    if not len(names) - len(function.__defaults__ or ()) <= given <= len(names):
+        raise SketchbookError(
+            f"{code.co_name}{inspect.signature(function)} takes {len(names)} arguments, but would"
+            f" get {given}: {after} from sketchbook and {len(args)} of yours."
+        )
+    args += (function.__defaults__ or ())[len(function.__defaults__ or ()) - (len(names) - given) :]
+    return tuple(
+        Precise(arg) if name in ("t", "time") else _argument(name, arg)
+        for name, arg in zip(names[after:], args, strict=True)
+    )
+
+
+def _argument(name: str, value: Any) -> Any:
+    if isinstance(value, str):
+        return rgb(value)
+    if isinstance(value, tuple | list):
+        return tuple(
+            float(part) if isinstance(part, int) else _argument(name, part) for part in value
+        )
+    if isinstance(value, np.ndarray):
+        if not value.size:
+            raise SketchbookError(f"The array passed as {name} is empty.")
+        return compute.array(value, value.dtype)
+    if isinstance(value, int | float | np.number | np.bool_) or compute.on_card(value):
+        return value
+    raise SketchbookError(f"{name} is a {type(value).__name__}; a shader takes numbers and arrays.")
+
+
+@lru_cache(maxsize=16)
+def _spare(shape: tuple[int, ...], dtype: Any, slot: object, device: str) -> Array:
+    return compute.zeros(shape, dtype)
+
+
+def _borrow(like: Array, slot: object, dtype: Any = None) -> Array:
+    return _spare(like.shape, dtype or like.dtype, (slot, threading.get_ident()), compute.device())
+
+
+@wrapping
+def _per_cell(function: Kernel, count: int) -> Kernel:
+    def one(y: int, x: int, new: Any, *args: Any) -> None:
+        new[0][y, x] = function(y, x, *args)
+
+    def several(y: int, x: int, new: Any, *args: Any) -> None:
+        values = function(y, x, *args)
+        if len(values) != count:
+            raise ValueError("the function must return one value for each grid")
+        for k in range(count):
+            new[k][y, x] = values[k]
+
+    return one if count == 1 else several
+
+
+def each_cell(function: Callable[..., Any], grids: Any, *args: Any, steps: int = 1) -> None:
+    """Replace every cell with `function(row, col, grid, *args)`, `steps` times over.
+
+    With a tuple of grids, the function gets each of them, and returns a value for each.
+    """
+    grids = tuple(grids) if isinstance(grids, tuple | list) else (grids,)
+    kinds = {(getattr(grid, "shape", ()), getattr(grid, "dtype", None)) for grid in grids}
+    if len(kinds) != 1 or len(kinds.pop()[0]) != 2:
+        raise SketchbookError("each_cell takes arrays with two axes, all of one shape and type.")
+    given = checked_arguments(function, (*grids, *args), after=2)
+    old, args = given[: len(grids)], given[len(grids) :]
+    new = tuple(_borrow(grid, slot) for slot, grid in enumerate(grids))
+    for _ in range(steps):
+        compute.grid(_per_cell(function, len(grids)), grids[0].shape, new, *old, *args)
+        old, new = new, old
+    for grid, result in zip(grids, old, strict=True):
+        compute.copy(grid, result)
+
+
+@wrapping
+def _per_particle(function: Kernel, count: int) -> Kernel:
+    def particle(i: int, new: Array, *args: Any) -> None:
+        values = function(i, *args)
+        if len(values) != count:
+            raise ValueError("the function must return one value for each column")
+        for k in range(count):
+            new[i * count + k] = values[k]
+
+    return particle
+
+
+def each_particle(function: Callable[..., Any], particles: Array, *args: Any) -> None:
+    """Replace every row of a (count, n) array with the n values of `function(i, particles, *args)`."""
+    if len(getattr(particles, "shape", ())) != 2 or particles.shape[1] < 2:
+        raise SketchbookError("each_particle takes an array of (count, 2 or more) values.")
+    if len(particles):
+        new, given = _borrow(particles, 0), checked_arguments(function, (particles, *args), after=1)
+        compute.each(_per_particle(function, new.shape[1]), len(new), compute.flat(new), *given)
+        compute.copy(particles, new)
+
+
+def _deposit_row(i: int, xy: Array, counts: Array, rows: int, cols: int) -> tuple[float, float]:
+    row = floor(f32(xy[i, 1]) * rows)
+    return row, row
+
+
+def _deposit(i: int, top: int, bottom: int, xy: Array, counts: Array, rows: int, cols: int) -> None:
+    col, row = f32(xy[i, 0]) * rows, f32(xy[i, 1]) * rows
+    if 0.0 <= col < cols and top <= row < bottom:
+        accumulate(counts, i32(row) * cols + i32(col), 1)
+
+
+def _settle(i: int, grid: Array, counts: Array, amount: float) -> None:
+    grid[i] += f32(counts[i]) * amount
+    counts[i] = 0
+
+
+def deposit(grid: Array, xy: Array, amount: float = 1.0) -> None:
+    """Add `amount` to a grid that spans the canvas, under each row of `xy` (x and y come first)."""
+    if len(grid.shape) != 2 or len(xy.shape) != 2 or xy.shape[1] < 2:
+        raise SketchbookError("deposit takes a grid with two axes, and places of shape (count, 2).")
+    counts, (rows, cols) = compute.flat(_borrow(grid, "counts", np.int32)), grid.shape
+    compute.scatter(
+        _deposit_row, _deposit, len(xy), rows, compute.array(xy, xy.dtype), counts, rows, cols
+    )
+    result = compute.array(grid, grid.dtype)
+    compute.each(_settle, grid.size, compute.flat(result), counts, float(amount))
+    compute.copy(grid, result)

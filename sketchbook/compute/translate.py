@@ -1,0 +1,245 @@
+"""Turns a plain Python function, and all that it calls, into what a device's compiler takes.
+
+Numbers stay in single precision. A user's function also gets clamped reads and bounded loops, and
+may not write to arrays, so it can neither crash the show nor race with itself.
+"""
+
+import ast
+import builtins
+import copy
+import hashlib
+import inspect
+import linecache
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from types import FunctionType, ModuleType
+from typing import Any, NoReturn
+
+import numpy as np
+
+from sketchbook.compute import maths
+from sketchbook.errors import SketchbookError
+
+LONGEST_LOOP = 100_000
+
+
+class ShaderError(SketchbookError):
+    """Reads `file:line: cause`."""
+
+
+@dataclass(eq=False)
+class Target:
+    """A compiler, and what it puts in place of certain functions."""
+
+    name: str
+    inline: Callable[[Any], Any]
+    operators: dict[str, Any]
+    stand_ins: dict[Any, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Translation:
+    function: Any
+    digest: str
+    """Changes with the code, its constants or anything it calls, but not with its line numbers."""
+    user_files: frozenset[str]
+
+
+def translate(function: Any, target: Target, callers: tuple[Any, ...] = ()) -> Translation:
+    made = vars(function).setdefault("_translations", {})
+    if target not in made:
+        made[target] = _Translator(function, target, callers).run()
+    return made[target]
+
+
+def is_ours(function: Any) -> bool:
+    return str(function.__module__).startswith("sketchbook.")
+
+
+@lru_cache(maxsize=32)
+def _definitions(source: str) -> dict[int, ast.FunctionDef]:
+    found = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef))
+    return {min(n.lineno for n in (node, *node.decorator_list)): node for node in found}
+
+
+class _Translator(ast.NodeTransformer):
+    def __init__(self, function: Any, target: Target, callers: tuple[Any, ...]) -> None:
+        self.function, self.target, self.callers = function, target, callers
+        self.code = function.__code__
+        self.guarded = not is_ours(function)
+        self.user_files = {self.code.co_filename} if self.guarded else set()
+        self.outer = {**vars(builtins), **function.__globals__}
+        self.outer.update(
+            inspect.getclosurevars(function).nonlocals if function.__closure__ else {}
+        )
+        self.locals = {*self.code.co_varnames, *self.code.co_cellvars}
+        self.bound: dict[str, Any] = {}
+        self.identities: list[str] = []
+
+    def run(self) -> Translation:
+        # A sketch's file may have changed on disk since it was loaded, so it carries its text.
+        source = self.outer.get("__source__") or "".join(linecache.getlines(self.code.co_filename))
+        definition = _definitions(source).get(self.code.co_firstlineno)
+        if definition is None or self.code.co_name == "<lambda>":
+            self.refuse(None, "a shader must be a def in a file or a notebook")
+        tree = copy.deepcopy(definition)
+        tree.decorator_list, tree.returns = [], None
+        for argument in ast.walk(tree.args):
+            if isinstance(argument, ast.arg):
+                argument.annotation = None
+        if ast.get_docstring(tree) and len(tree.body) > 1:
+            del tree.body[0]
+        self.generic_visit(tree)
+        digest = hashlib.sha256(repr((ast.dump(tree), self.identities)).encode()).hexdigest()[:20]
+        tree.name += f"_{digest}"
+        module = ast.fix_missing_locations(ast.Module([tree], []))
+        # numba's cache imports a function's module by name, and a sketch's module has none.
+        namespace = {"__name__": __name__, **self.bound}
+        exec(compile(module, self.code.co_filename, "exec"), namespace)
+        return Translation(namespace[tree.name], digest, frozenset(self.user_files))
+
+    def refuse(self, node: Any, cause: str) -> NoReturn:
+        line = node.lineno if node else self.code.co_firstlineno
+        raise ShaderError(f"{self.code.co_filename}:{line}: {cause}")
+
+    def bind(self, value: Any, identity: str, node: Any) -> ast.expr:
+        name = f"_{len(self.bound)}"
+        self.bound[name] = value
+        self.identities.append(identity)
+        return ast.copy_location(ast.Name(name, ast.Load()), node)
+
+    def call(self, operator: str, node: Any, *args: ast.expr) -> ast.expr:
+        function = self.bind(self.target.operators[operator], operator, node)
+        return ast.copy_location(ast.Call(function, list(args), []), node)
+
+    def constant(self, value: Any, node: Any) -> ast.expr:
+        if callable(value):
+            value = getattr(value, "py_func", value)
+            value = maths.STAND_INS.get(value, value)
+            value = self.target.stand_ins.get(value, value)
+        if isinstance(value, FunctionType) and not value.__module__.startswith(("numba", "numpy")):
+            return self.callee(value, node)
+        if isinstance(value, float):
+            return self.bind(np.float32(value), repr(value), node)
+        if isinstance(value, int | str | None):
+            return ast.copy_location(ast.Constant(value), node)
+        if isinstance(value, tuple | list):
+            parts = [self.constant(part, node) for part in value]
+            return ast.copy_location(ast.Tuple(parts, ast.Load()), node)
+        if isinstance(value, np.ndarray | np.generic):
+            content = hashlib.sha256(value.tobytes()).hexdigest()
+            return self.bind(value, f"{value.dtype}{value.shape}{content}", node)
+        name = f"{getattr(value, '__module__', '')}.{getattr(value, '__name__', type(value))}"
+        if "random" in f"{name}{type(getattr(value, '__self__', None))}".lower():
+            self.refuse(node, "a shader takes its randomness from sb.random(index, salt)")
+        return self.bind(value, name, node)
+
+    def callee(self, function: Any, node: Any) -> ast.expr:
+        callers = (*self.callers, self.function)
+        if function in callers:
+            self.refuse(node, f"{function.__name__} calls itself, which a shader cannot")
+        made = translate(function, self.target, callers)
+        self.user_files |= made.user_files
+        if "_inlined" not in vars(made.function):
+            made.function._inlined = self.target.inline(made.function)
+        return self.bind(made.function._inlined, made.digest, node)
+
+    def outside(self, node: ast.expr) -> tuple[Any] | None:
+        """What a global name, or a name in a module, stands for."""
+        if isinstance(node, ast.Name) and node.id not in self.locals:
+            if node.id not in self.outer:
+                self.refuse(node, f"name {node.id!r} is not defined")
+            return (self.outer[node.id],)
+        if isinstance(node, ast.Attribute):
+            owner = self.outside(node.value)
+            if owner and isinstance(owner[0], ModuleType):
+                if not hasattr(owner[0], node.attr):
+                    self.refuse(node, f"{owner[0].__name__} has no {node.attr!r}")
+                return (getattr(owner[0], node.attr),)
+        return None
+
+    def visit_Name(self, node: ast.expr) -> ast.AST:
+        found = self.outside(node)
+        return self.constant(found[0], node) if found else self.generic_visit(node)
+
+    visit_Attribute = visit_Name
+
+    def visit_Constant(self, node: ast.Constant) -> ast.AST:
+        return self.constant(node.value, node) if isinstance(node.value, float) else node
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        called = self.outside(node.func)
+        if called and called[0] in (min, max) and len(node.args) == 2:
+            return self.call(called[0].__name__, node, *map(self.visit, node.args))
+        return self.generic_visit(node)
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        operator = type(node.op).__name__
+        whole_power = operator == "Pow" and isinstance(node.right, ast.Constant)
+        if whole_power or operator not in self.target.operators:
+            return node
+        return self.call(operator, node, node.left, node.right)
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
+        current = copy.deepcopy(node.target)
+        current.ctx = ast.Load()
+        value = ast.copy_location(ast.BinOp(current, node.op, node.value), node)
+        return self.visit(ast.copy_location(ast.Assign([node.target], value), node))
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
+        plain = ast.Assign([node.target], node.value) if node.value else ast.Pass()
+        return self.visit(ast.copy_location(plain, node))
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        self.generic_visit(node)
+        parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+        if self.guarded:
+            node.slice = self.clamped(node, parts)
+        else:
+            parts = [
+                p if isinstance(p, ast.Constant | ast.Slice) else self.call("unsigned", p, p)
+                for p in parts
+            ]
+            node.slice = ast.Tuple(parts, ast.Load()) if len(parts) > 1 else parts[0]
+        return node
+
+    def clamped(self, node: ast.Subscript, parts: list[ast.expr]) -> ast.expr:
+        if not isinstance(node.ctx, ast.Load):
+            self.refuse(node, "a shader returns its result and cannot write to an array")
+        if any(isinstance(part, ast.Slice) for part in parts):
+            self.refuse(node, "a shader reads one element at a time, not a slice")
+        for axis, part in enumerate(parts):
+            match part:  # A written -1 means the last; one that is computed is clamped.
+                case ast.UnaryOp(ast.USub(), ast.Constant()):
+                    shape = ast.Attribute(node.value, "shape", ast.Load())
+                    size: ast.expr = ast.Subscript(shape, ast.Constant(axis), ast.Load())
+                    if axis == 0:
+                        size = ast.Call(ast.Name("len", ast.Load()), [node.value], [])
+                    parts[axis] = ast.BinOp(size, ast.Add(), part)
+        return self.call("clamped", node, node.value, ast.Tuple(parts, ast.Load()))
+
+    def visit_Return(self, node: ast.Return) -> ast.AST:
+        self.generic_visit(node)
+        # So that `return 0, g, 1` in one branch and `return r, g, b` in another have one type.
+        if self.guarded and isinstance(node.value, ast.Tuple) and is_ours(self.callers[-1]):
+            node.value.elts = [
+                ast.Call(self.constant(np.float32, part), [part], []) for part in node.value.elts
+            ]
+        return node
+
+    def visit_While(self, node: ast.While) -> Any:
+        self.generic_visit(node)
+        if not self.guarded:
+            return node
+        turns = f"_turns{len(self.bound)}"
+        message = f"a while loop in {self.code.co_name} ran {LONGEST_LOOP:,} times"
+        start, *count = ast.parse(
+            f"{turns} = 0\n{turns} += 1\nif {turns} > {LONGEST_LOOP}: raise RuntimeError({message!r})"
+        ).body
+        for added in (start, *count):
+            for part in ast.walk(added):
+                ast.copy_location(part, node)
+        node.body[:0] = count
+        return [start, node]

@@ -1,0 +1,63 @@
+"""Finds sketches and shows, and reads their summaries without running them."""
+
+import ast
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+
+from sketchbook.errors import SketchbookError, unknown
+
+ENDINGS = (".py", ".toml")
+
+
+class Catalog:
+    """What is installed, and what is in `plugins/` under the current folder."""
+
+    def __init__(self, installed: Iterable[Path]) -> None:
+        self.installed = [path.resolve() for path in installed]
+
+    def paths(self) -> list[Path]:
+        local = (path.resolve() for path in Path("plugins").glob("[!._]*"))
+        found = {*self.installed, *(path for path in local if path.suffix in ENDINGS)}
+        return sorted(found, key=lambda path: (path.stem, path))
+
+    def listing(self) -> list[tuple[Path, str]]:
+        """Each with its summary. Helper modules are left out."""
+        return [(path, text) for path in self.paths() if (text := summary(path)) is not None]
+
+    def find(self, name: str) -> Path:
+        if is_path(name):
+            if not Path(name).expanduser().is_file():
+                raise SketchbookError(
+                    f"There is no file {name}. `sketchbook list` shows the sketches."
+                )
+            return Path(name).expanduser().resolve()
+        matches = [path for path in self.paths() if path.stem == name]
+        if len(matches) > 1:
+            places = " and ".join(map(str, matches))
+            raise SketchbookError(f"There are two sketches called {name!r}: {places}. Give a path.")
+        if not matches:
+            raise unknown("sketch", name, (path.stem for path, _ in self.listing()))
+        return matches[0]
+
+
+def is_path(name: str) -> bool:
+    return name.lower().endswith(ENDINGS)
+
+
+def summary(path: Path) -> str | None:
+    """The first line of a sketch's docstring, or a show's `summary`. None for neither."""
+    try:
+        if path.suffix.lower() == ".toml":
+            show = tomllib.loads(path.read_text("utf-8-sig"))
+            return str(show.get("summary", "")) if "scene" in show else None
+        module = ast.parse(path.read_bytes())
+    except (SyntaxError, ValueError, OSError) as error:
+        return f"(cannot be read: {error})"
+    bases = (base for node in module.body if isinstance(node, ast.ClassDef) for base in node.bases)
+    if (
+        not any(ast.unparse(base).endswith("Sketch") for base in bases)
+        and path.parent.name == "plugins"
+    ):
+        return None
+    return (ast.get_docstring(module) or "").partition("\n")[0]

@@ -1,0 +1,149 @@
+"""Runs a sketch's source into a fresh module, and reads its declarations."""
+
+import builtins
+import inspect
+import itertools
+import sys
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.util import decode_source
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from sketchbook.discovery import bundled
+from sketchbook.errors import SketchbookError
+from sketchbook.params import Knob
+from sketchbook.sketch import Input, Sketch
+
+Files = Callable[[str], Path]
+"""Where a file beside the sketch can be read. The empty name is the sketch itself."""
+
+MODULE_PREFIX = "_sketch_"
+_serial = itertools.count()
+
+
+class SketchError(SketchbookError):
+    """Something went wrong in a sketch's own code. Reads `file:line: cause`."""
+
+
+@dataclass(frozen=True)
+class Code:
+    cls: type[Sketch]
+    module: ModuleType
+    summary: str
+    params: dict[str, Knob]
+    actions: dict[str, tuple[str | None, str]]
+    inputs: dict[str, Input]
+    outputs: tuple[str, ...]
+
+    @property
+    def paints(self) -> bool:
+        return self.cls.paint is not Sketch.paint
+
+
+def load(path: Path, files: Files) -> Code:
+    """`path` is only what errors call the file; the text comes from `files`."""
+    try:
+        module = _Importer(path.parent, files).run(path, files(""))
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        raise blame(error, path) from error
+    own = [
+        value for value in vars(module).values()
+        if isinstance(value, type) and issubclass(value, Sketch) and value.__module__ == module.__name__
+    ]  # fmt: skip
+    leaves = [
+        cls for cls in dict.fromkeys(own) if not any(cls in other.__mro__[1:] for other in own)
+    ]
+    if len(leaves) != 1:
+        found = " and ".join(cls.__name__ for cls in leaves) or "none"
+        raise SketchError(f"{path}:1: a sketch has one subclass of sb.Sketch, and this has {found}")
+    members: dict[str, Any] = {}
+    for base in leaves[0].__mro__:
+        members |= {name: value for name, value in vars(base).items() if name not in members}
+    marks = {name: vars(value) for name, value in members.items() if inspect.isfunction(value)}
+    return Code(
+        cls=leaves[0],
+        module=module,
+        summary=_first_line(module),
+        params={name: value for name, value in members.items() if isinstance(value, Knob)},
+        actions={
+            name: (
+                mark["action_key"],
+                _first_line(members[name]) or name.replace("_", " ").capitalize(),
+            )
+            for name, mark in marks.items()
+            if "action_key" in mark
+        },
+        inputs={name: value for name, value in members.items() if isinstance(value, Input)},
+        outputs=tuple(name for name, mark in marks.items() if "is_output" in mark),
+    )
+
+
+def blame(error: BaseException, path: Path) -> SketchbookError:
+    """The error in one line that starts with the last place in the user's code."""
+    if isinstance(error, SketchError):
+        return error
+    place = ""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if "__source__" in frame.f_globals:
+            place = f"{frame.f_code.co_filename}:{line}"
+    cause = f"{type(error).__name__}: {error}".removesuffix(": ")
+    if isinstance(error, SyntaxError):
+        place, cause = f"{error.filename or path}:{error.lineno or 1}", f"SyntaxError: {error.msg}"
+    elif isinstance(error, SketchbookError):
+        # A bad file given to a bundled sketch is no fault of its code; a shader names its own line.
+        if not place or path.parent == bundled.FOLDER or type(error).__name__ == "ShaderError":
+            return error
+        cause = str(error)
+    return SketchError(f"{place or path}: {' '.join(cause.splitlines()[:2])[:400]}")
+
+
+def _first_line(documented: object) -> str:
+    return (documented.__doc__ or "").strip().partition("\n")[0]
+
+
+class _Importer:
+    """Gives a sketch the modules beside it, with no folder on `sys.path` and nothing cached."""
+
+    def __init__(self, folder: Path, files: Files) -> None:
+        self._folder, self._files = folder, files
+        self._modules: dict[str, ModuleType] = {}
+
+    def run(self, path: Path, stored: Path) -> ModuleType:
+        module = self._modules[path.stem] = ModuleType(f"{MODULE_PREFIX}{next(_serial)}")
+        source = decode_source(stored.read_bytes())
+        own_builtins = {**vars(builtins), "__import__": self._import}
+        vars(module).update(__file__=str(path), __source__=source, __builtins__=own_builtins)
+        sys.modules[module.__name__] = module  # dataclasses looks for it there
+        try:
+            exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
+        finally:
+            del sys.modules[module.__name__]
+        return module
+
+    def _beside(self, name: str) -> ModuleType | None:
+        if name not in self._modules:
+            try:
+                stored = self._files(f"{name}.py")
+            except SketchbookError:
+                return None
+            self.run(self._folder / f"{name}.py", stored)
+        return self._modules[name]
+
+    def _import(
+        self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> ModuleType:
+        if level and not name:
+            package = ModuleType("the sketch's folder")
+            vars(package).update(
+                {part: found for part in fromlist if (found := self._beside(part))}
+            )
+            return package
+        taken = name in sys.stdlib_module_names or name in ("sketchbook", "numpy") or "." in name
+        if (level or not taken) and (found := self._beside(name)):
+            return found
+        return builtins.__import__(name, None, None, fromlist, 0)

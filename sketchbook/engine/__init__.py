@@ -1,0 +1,1 @@
+"""The fixed-tick engine: events go in, and a frame comes out."""

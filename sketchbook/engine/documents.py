@@ -1,0 +1,85 @@
+"""Reads the TOML files that people write: presets and shows."""
+
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from sketchbook.engine.modulation import Mapping as Modulation
+from sketchbook.errors import SketchbookError, unknown
+from sketchbook.events import Value
+from sketchbook.params import Knob
+
+T = TypeVar("T", bound=msgspec.Struct)
+LARGEST = 4_000_000
+
+
+@contextmanager
+def place(where: object) -> Iterator[None]:
+    """Start any error with where it is."""
+    try:
+        yield
+    except SketchbookError as error:
+        raise SketchbookError(f"{where}: {error}") from None
+
+
+def read(path: Path, newest: int) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > LARGEST:
+            raise SketchbookError(f"The file is over the limit of {LARGEST:,} bytes.")
+        table = tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise SketchbookError(f"Cannot read it: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise SketchbookError("The file is not UTF-8. Save it again as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise SketchbookError(f"This is not valid TOML: {error}.") from None
+    version = table.pop("version", 1)
+    if version not in range(1, newest + 1):
+        raise SketchbookError(
+            f"Its version is {version!r}, and this sketchbook reads up to {newest}. Upgrade it."
+        )
+    return table
+
+
+def shaped(table: Any, shape: type[T]) -> T:
+    for key in table if isinstance(table, dict) else ():
+        if key not in shape.__struct_fields__:
+            raise unknown("key", key, shape.__struct_fields__)
+    try:
+        return msgspec.convert(table, shape)
+    except msgspec.ValidationError as error:
+        raise SketchbookError(
+            f"{error}.".replace("`$.", "`").replace("`object`", "a table")
+        ) from None
+
+
+def values(
+    knobs: Mapping[str, Knob], raw: Mapping[str, Any], folder: Path | None = None
+) -> dict[str, Value]:
+    """Checked values. A file named in a document is looked for in the document's `folder`."""
+    parsed = {name: _knob(knobs, name).parse(value) for name, value in raw.items()}
+    for name, value in parsed.items():
+        if folder and knobs[name].kind == "file" and value:
+            parsed[name] = near_here(folder / Path(str(value)).expanduser())
+    return parsed
+
+
+def maps(knobs: Mapping[str, Knob], raw: Mapping[str, str]) -> dict[str, str]:
+    return {name: Modulation(_knob(knobs, name), source).text for name, source in raw.items()}
+
+
+def near_here(path: Path) -> str:
+    """Relative to the current folder where it lies under it, so that takes hold no home folder."""
+    path = Path(os.path.abspath(path))
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def _knob(knobs: Mapping[str, Knob], name: str) -> Knob:
+    if name not in knobs:
+        raise unknown("parameter", name, knobs)
+    return knobs[name]

@@ -1,0 +1,83 @@
+"""Holds large flashes to three a second. It lowers a risk, and makes nothing medically safe.
+
+A flash is a rise and a fall of 0.1 in relative luminance, here averaged over any of nine
+overlapping quarters of the picture. A frame that would be one swing too many is not shown.
+"""
+
+from collections import deque
+
+import numpy as np
+
+from sketchbook import compute
+from sketchbook.canvas.compositor import unpack
+from sketchbook.compute.maths import Array
+
+SWING = 0.1
+SWINGS_A_SECOND = 6
+ROWS, COLS = 36, 64
+
+
+class FlashLimiter:
+    def __init__(self) -> None:
+        self._samples = compute.zeros((ROWS, COLS))
+        self._held: Array = None
+        self._zones: list[_Zone] = []
+
+    def limit(self, pixels: Array, time: float) -> Array:
+        compute.grid(_luminance, (ROWS, COLS), self._samples, pixels)
+        blocks = (
+            compute.to_numpy(self._samples).reshape(4, ROWS // 4, 4, COLS // 4).mean(axis=(1, 3))
+        )
+        levels = (
+            ((blocks[1:, 1:] + blocks[:-1, 1:] + blocks[1:, :-1] + blocks[:-1, :-1]) / 4)
+            .ravel()
+            .tolist()
+        )
+        self._zones = self._zones or [_Zone(level) for level in levels]
+        pairs = list(zip(self._zones, levels, strict=True))
+        if any(zone.spent(time) and zone.swings_at(level) for zone, level in pairs):
+            return self._held
+        for zone, level in pairs:
+            zone.show(level, time)
+        # The copy is only made when the next frame might have to be refused.
+        if any(zone.spent(time) for zone in self._zones):
+            self._held = (
+                compute.zeros(pixels.shape, np.uint32) if self._held is None else self._held
+            )
+            compute.copy(self._held, pixels)
+        return pixels
+
+
+class _Zone:
+    def __init__(self, level: float) -> None:
+        self._low = self._high = level
+        self._rising: bool | None = None
+        self._swings: deque[float] = deque(maxlen=SWINGS_A_SECOND)
+
+    def spent(self, time: float) -> bool:
+        return len(self._swings) == SWINGS_A_SECOND and time - self._swings[0] <= 1
+
+    def swings_at(self, level: float) -> bool:
+        rises = self._rising is not True and level - self._low >= SWING
+        return rises or (self._rising is not False and self._high - level >= SWING)
+
+    def show(self, level: float, time: float) -> None:
+        if self.swings_at(level):
+            self._rising = (
+                level > (self._low + self._high) / 2 if self._rising is None else not self._rising
+            )
+            self._low = self._high = level
+            self._swings.append(time)
+        self._low, self._high = min(self._low, level), max(self._high, level)
+
+
+def _linear(level: float) -> float:
+    return level * (0.0125 + level * (0.6822 + level * 0.3053))
+
+
+def _luminance(y: int, x: int, samples: Array, pixels: Array) -> None:
+    rows, cols = pixels.shape
+    red, green, blue = unpack(
+        pixels[(2 * y + 1) * rows // (2 * ROWS), (2 * x + 1) * cols // (2 * COLS)]
+    )
+    samples[y, x] = 0.2126 * _linear(red) + 0.7152 * _linear(green) + 0.0722 * _linear(blue)

@@ -1,0 +1,100 @@
+"""Looks inside a sketch's attributes: to carry them over an edit, and to catch NaN."""
+
+import math
+from collections.abc import Iterator
+from pathlib import PurePath
+from types import FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from sketchbook import compute
+from sketchbook.discovery.loader import MODULE_PREFIX
+
+_PLAIN = (type(None), bool, int, float, complex, str, bytes, range, PurePath, np.generic)
+DEEPEST = 8
+
+
+def attributes(sketch: object) -> dict[str, Any]:
+    return {name: value for name, value in vars(sketch).items() if name != "_host"}
+
+
+def _is_users(value: object) -> bool:
+    return str(getattr(value, "__module__", "")).startswith(MODULE_PREFIX)
+
+
+def _parts(value: Any) -> list[Any]:
+    if isinstance(value, dict):
+        return [part for pair in value.items() for part in pair]
+    if isinstance(value, list | tuple):
+        return list(value)
+    if isinstance(value, type | FunctionType | MethodType | ModuleType):
+        return []
+    return list(attributes(value).values()) if hasattr(value, "__dict__") else []
+
+
+def fingerprint(value: Any) -> int:
+    """The same for equal values, even from two runs of a sketch's module."""
+    total, seen = xxhash.xxh3_64(), set[int]()
+
+    def add(value: Any, depth: int) -> None:
+        total.update(type(value).__qualname__.encode())
+        if isinstance(value, np.ndarray) or compute.on_card(value):
+            array = compute.to_numpy(value)
+            total.update(f"{array.shape}{array.dtype}".encode())
+            total.update(
+                np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+                if not array.dtype.hasobject
+                else repr(array).encode()
+            )
+        elif isinstance(value, _PLAIN):
+            total.update(repr(value).encode())
+        elif id(value) not in seen and depth < DEEPEST:
+            seen.add(id(value))
+            if isinstance(value, np.random.Generator):
+                total.update(repr(value.bit_generator.state).encode())
+            elif hasattr(type(value), "_identity"):
+                total.update(b"%d" % fingerprint(value._identity()))
+            elif parts := _parts(value):
+                for part in parts:
+                    add(part, depth + 1)
+            elif not _is_users(type(value)):
+                # For a function this holds its address, so old code is never carried over.
+                total.update(repr(value).encode())
+
+    add(value, 0)
+    return total.intdigest()
+
+
+def _walk(value: Any, depth: int = 3) -> Iterator[Any]:
+    """The value and what it holds, but not the insides of the library's own objects."""
+    yield value
+    if depth and (isinstance(value, dict | list | tuple) or _is_users(type(value))):
+        for part in _parts(value):
+            yield from _walk(part, depth - 1)
+
+
+def is_finite(value: Any) -> bool:
+    for part in _walk(value):
+        if isinstance(part, float | np.floating):
+            sound = math.isfinite(part)
+        elif isinstance(part, np.ndarray) or compute.on_card(part):
+            sound = part.dtype.kind not in "fc" or bool(np.isfinite(compute.to_numpy(part)).all())
+        else:
+            # A pool that was driven past its limit on purpose is a lesson, not a fault.
+            sound = not hasattr(part, "overdriven") or part.overdriven or part.finite
+        if not sound:
+            return False
+    return True
+
+
+def adopt_classes(value: Any, module: ModuleType) -> None:
+    """Give objects of the sketch's own classes the edited methods."""
+    for part in _walk(value):
+        edited = getattr(module, type(part).__name__, None) if _is_users(type(part)) else None
+        if isinstance(edited, type):
+            try:
+                object.__setattr__(part, "__class__", edited)
+            except TypeError:  # its slots changed, so it keeps the old class
+                continue

@@ -1,0 +1,89 @@
+"""A pool's walls and lenses, kept with soft edges so that they can be drawn sharp at any size."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from sketchbook.errors import SketchbookError
+
+FASTEST = 1.4
+"""With the pool's Courant number of 0.5, this keeps the fastest cell under 1/√2."""
+EDGE_CELLS = 3.0
+
+
+def distance_to_stroke(x: Any, y: Any, start: Any, end: Any) -> Any:
+    dx, dy = end[0] - start[0], end[1] - start[1]
+    along = np.clip(
+        ((x - start[0]) * dx + (y - start[1]) * dy) / max(dx * dx + dy * dy, 1e-12), 0, 1
+    )
+    return np.hypot(x - start[0] - along * dx, y - start[1] - along * dy)
+
+
+class Obstacles:
+    def __init__(self, rows: int, cols: int) -> None:
+        self.solid = np.zeros((rows, cols), np.float32)
+        """Above one half inside a wall."""
+        self.slowness = np.zeros((rows, cols), np.float32)
+        """One less the relative speed."""
+        self.version = 0
+        """Zero while the pool is plain, and higher after every change."""
+
+    @property
+    def has_walls(self) -> bool:
+        return bool(self.version and self.solid.max() > 0.5)
+
+    def medium(self) -> np.ndarray:
+        return (1 - self.slowness) * (self.solid <= 0.5)
+
+    def paint(
+        self,
+        at: Any,
+        to: Any,
+        radius: float,
+        solid: float | None = None,
+        speed: float | None = None,
+    ) -> None:
+        rows, cols = self.solid.shape
+        ends = np.array([at, at if to is None else to], np.float32) * rows - 0.5
+        # Any thinner, and a slanting wall would leak between its cells.
+        radius = max(radius * rows, 0.75)
+        margin = math.ceil(radius + EDGE_CELLS)
+        left, top = np.clip(ends.min(axis=0) - margin, 0, (cols, rows)).astype(int)
+        right, bottom = np.clip(ends.max(axis=0) + margin + 1, 0, (cols, rows)).astype(int)
+        y, x = np.arange(top, bottom, dtype="f4")[:, None], np.arange(left, right, dtype="f4")
+        cover = np.clip(0.5 + (radius - distance_to_stroke(x, y, *ends)) / EDGE_CELLS, 0, 1)
+        if solid is not None:
+            walls = self.solid[top:bottom, left:right]
+            walls[:] = np.maximum(walls, cover) if solid else np.minimum(walls, 1 - cover)
+        if speed is not None:
+            slow = self.slowness[top:bottom, left:right]
+            slow += (_slowness(np.float32(speed)) - slow) * cover
+        self.version += 1
+
+    def set_speed(self, speed: np.ndarray) -> None:
+        self.slowness[:] = _slowness(speed)
+        self.version += 1
+
+    def set_walls(self, mask: np.ndarray) -> None:
+        from PIL import Image, ImageFilter, ImageOps
+
+        if mask.ndim != 2 or not mask.size:
+            raise SketchbookError(f"A wall mask needs two axes, not the shape {mask.shape}.")
+        if mask.shape == self.solid.shape:
+            exact = mask.astype(bool)
+        else:
+            picture = Image.fromarray(mask.astype(bool).astype(np.uint8) * 255)
+            picture = ImageOps.pad(picture, self.solid.shape[::-1], Image.Resampling.BICUBIC)
+            exact = np.asarray(picture) > 100
+        soft = Image.fromarray(exact.astype(np.uint8) * 255).filter(ImageFilter.GaussianBlur(1))
+        # The blur rounds off the cells' corners, but may not move any across the threshold.
+        level = np.asarray(soft) / 255
+        self.solid[:] = np.where(exact, np.maximum(level, 0.55), np.minimum(level, 0.45))
+        self.version += 1
+
+
+def _slowness(speed: Any) -> Any:
+    if not 0 <= speed.min() <= speed.max() <= np.float32(FASTEST):
+        raise SketchbookError(f"Relative speeds run from 0 to {FASTEST}.")
+    return 1 - speed

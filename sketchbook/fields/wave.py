@@ -1,0 +1,206 @@
+"""The pool as a sketch sees it: lengths in canvas heights, times in seconds."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sketchbook import compute
+from sketchbook.compute.lattice import LEFT, TOP
+from sketchbook.compute.maths import Array, exp, f32, mix
+from sketchbook.errors import SketchbookError
+from sketchbook.fields.obstacles import Obstacles
+from sketchbook.fields.sources import Forcing, Source
+from sketchbook.fields.wave_grid import STABLE_COURANT, WaveGrid
+
+Place = Sequence[float] | np.ndarray
+MOST_SOURCES = 256
+MOST_STEPS = 100_000
+LEVELLING_STEPS = 256
+
+
+class Wave(WaveGrid):
+    """A pool one canvas height tall. `advance` moves it on; `step` does so in cells and steps."""
+
+    def __init__(self, rows: int, cols: int, edges: str = "fixed") -> None:
+        super().__init__(rows, cols, edges)
+        self.obstacles = Obstacles(self.rows, self.cols)
+        self.sources: list[Source] = []
+        self.intensity = compute.zeros(self.shape)
+        """The square of the height, averaged over the last moments of `advance`."""
+        self.overdriven = False
+        """Whether it has been advanced past the stable Courant number since it was cleared."""
+        self._height = compute.zeros(self.shape)
+        self._forcing = Forcing([], self._origin, self._state.now.shape, self.shape)
+        self._overshoot = 0.0
+        self._unlevelled = 0
+        self._built = self.obstacles.version
+
+    @classmethod
+    def covering(cls, size: Place, rows: int = 540, edges: str = "open") -> Self:
+        """A pool of so many rows that fills a world of this `size`."""
+        return cls(rows, max(round(rows * size[0] / size[1]), 3), edges)
+
+    @property
+    def height(self) -> Array:
+        """The surface as of the last `advance`, for drawing. It is reused, so do not write to it."""
+        return self._height
+
+    def advance(
+        self, dt: float, speed: float = 0.25, half_life: float = math.inf, *, tune: float = 1.0,
+        averaging: float = 0.5, courant: float = 0.5,
+    ) -> None:  # fmt: skip
+        """Move on `dt` seconds, with waves that travel `speed` heights a second and fade by half
+        in `half_life` seconds. `tune` multiplies every source's frequency.
+
+        Speed changes only how many steps are taken, so no value can make the pool unstable, and
+        the water is the same at any frame rate. `courant` is there to show what instability is.
+        """
+        due = dt * speed * self.rows / courant - self._overshoot
+        if not (dt >= 0 and speed >= 0 and half_life > 0 and due < MOST_STEPS):
+            raise SketchbookError(
+                "advance needs dt and speed of 0 or more, a half_life above 0,"
+                f" and at most {MOST_STEPS:,} steps a call."
+            )
+        steps = math.ceil(due - 1e-9)
+        self._overshoot = steps - due
+        self.overdriven |= courant > STABLE_COURANT
+        if steps > 0:
+            self._take(steps, courant / (speed * self.rows), half_life, tune, courant)
+        # The steps end a little after the tick does, so the picture is drawn from between two.
+        rate = 1 - 0.5 ** (dt / averaging)
+        compute.grid(
+            _surface, self.shape, self._height, self.intensity, self._state.now, self._state.before,
+            *self._origin, float(self._overshoot), float(rate), self.cols - (self.edges == "fixed"),
+        )  # fmt: skip
+
+    def _take(
+        self, steps: int, seconds: float, half_life: float, tune: float, courant: float
+    ) -> None:
+        retain = 0.25 ** (seconds / half_life)
+        if self.sources:
+            if not self._forcing.serves(self.sources):
+                self._forcing = Forcing(
+                    self.sources, self._origin, self._state.now.shape, self.shape
+                )
+            for force in self._forcing.advance(steps, seconds * tune, courant):
+                self.step(1, courant, retain)
+                self._forcing.apply(
+                    force, self._state.now, self._speeds(), self._medium is not None
+                )
+        else:
+            self.step(steps, courant, retain)
+        self._unlevelled += steps
+        if self._unlevelled >= LEVELLING_STEPS and self.edges in ("free", "wrap"):
+            self._unlevelled = 0
+            self._level()
+
+    def step(self, steps: int = 1, courant: float = 0.5, retain: float = 1.0) -> None:
+        self._build()
+        super().step(steps, courant, retain)
+
+    def splash(
+        self, at: Place, radius: float = 0.02, height: float = 1.0, to: Place | None = None
+    ) -> None:
+        """Drop a stone, or with `to` drag it there. It moves water without adding any."""
+        (x, y), width = (float(n) * self.rows - 0.5 for n in at), max(radius * self.rows, 1.5)
+        if to is not None:
+            length = math.dist(at, to) * self.rows
+            drops = min(math.ceil(2 * length / width), 4096)
+            for place in np.linspace(at, to, drops + 1)[1:]:
+                self.splash(place, radius, height * length / (drops * width))
+            return
+        self._build()
+        state, y, x = self._state, y + self._origin[0], x + self._origin[1]
+        reach = 3.6 * width
+        box = (
+            max(int(y - reach), TOP), min(int(y + reach) + 1, TOP + state.rows),
+            max(int(x - reach), LEFT), min(int(x + reach) + 1, LEFT + state.cols),
+        )  # fmt: skip
+        shape = y, x, float(width) ** -2, float(height)
+        compute.grid(
+            _splash, box, state.now, state.before, self._speeds(), self._medium is not None, *shape
+        )
+
+    def source(
+        self, at: Place, frequency: float, amplitude: float = 1.0, phase: float = 0.0,
+        to: Place | None = None,
+    ) -> Source:  # fmt: skip
+        """Add a point source, or with `to` a line. Past 256, the oldest goes."""
+        start, end = (
+            (float(at[0]), float(at[1])),
+            None if to is None else (float(to[0]), float(to[1])),
+        )
+        self.sources = [
+            *self.sources[1 - MOST_SOURCES :],
+            Source(start, end, frequency, amplitude, phase),
+        ]
+        return self.sources[-1]
+
+    def wall(self, at: Place, to: Place | None = None, radius: float = 0.006) -> None:
+        self.obstacles.paint(at, to, radius, solid=1.0)
+
+    def lens(
+        self, at: Place, to: Place | None = None, radius: float = 0.2, speed: float = 0.5
+    ) -> None:
+        """Make waves go at this share of their speed in a disc, or along a stroke."""
+        self.obstacles.paint(at, to, radius, speed=speed)
+
+    def erase(self, at: Place, to: Place | None = None, radius: float = 0.03) -> None:
+        """Remove walls, lenses and point sources."""
+        self.obstacles.paint(at, to, radius, solid=0.0, speed=1.0)
+        self.sources = [s for s in self.sources if s.end or not s.near(at, to, radius)]
+
+    def set_walls(self, mask: ArrayLike) -> None:
+        """Build walls where a mask of any size is true. It is centred and scaled to fit."""
+        self.obstacles.set_walls(np.asarray(mask))
+
+    def set_speed(self, speed: ArrayLike) -> None:
+        """Give each cell a relative speed, up to 1.4."""
+        self.obstacles.set_speed(self._checked(speed, "speeds"))
+
+    def clear(self) -> None:
+        super().clear()
+        compute.fill(self.intensity)
+        compute.fill(self._height)
+        self.overdriven = False
+
+    def _build(self) -> None:
+        if self._built != self.obstacles.version:
+            self._built = self.obstacles.version
+            self._set_medium(self.obstacles.medium())
+
+    def _level(self) -> None:
+        """With nothing to hold it, the mean level would keep whatever push a source gave it."""
+        if not self.obstacles.has_walls:
+            state = self._state
+            box = TOP, TOP + state.rows, LEFT, LEFT + state.cols
+            compute.grid(_lower, box, state.now, state.before, *self._mean_levels())
+
+
+def _surface(
+    y: int, x: int, height: Array, intensity: Array, now: Array, before: Array, top: int, left: int,
+    back: float, rate: float, end: int,
+) -> None:  # fmt: skip
+    level = mix(now[y + top, x + left], before[y + top, x + left], back)
+    height[y, x] = level = level if x < end else 0.0
+    mean = mix(intensity[y, x], level * level if abs(level) > 1e-9 else 0.0, rate)
+    intensity[y, x] = 0.0 if mean < 1e-20 else mean
+
+
+def _splash(
+    y: int, x: int, now: Array, before: Array, medium: Array, walled: bool, *shape: Any
+) -> None:
+    centre_y, centre_x, sharpness, height = shape
+    far = ((f32(y) - centre_y) ** 2 + (f32(x) - centre_x) ** 2) * sharpness
+    if not walled or medium[y, x] > 0.0:
+        lift = height * (1.0 - far) * exp(-far)
+        now[y, x] += lift
+        before[y, x] += lift
+
+
+def _lower(y: int, x: int, now: Array, before: Array, level: float, earlier: float) -> None:
+    now[y, x] -= level
+    before[y, x] -= earlier

@@ -1,0 +1,113 @@
+"""What a sketch is, and what it is handed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
+
+from sketchbook.events import Hit, Sound
+from sketchbook.params import Knob, Param
+
+if TYPE_CHECKING:
+    import numpy as np
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class World:
+    size: np.ndarray
+    """Width and height in canvas heights: (1.78, 1) on a 16:9 screen."""
+    rng: np.random.Generator
+    file: Callable[[str], Path]
+    """A file beside the sketch, by name. Opened this way it is watched, and kept in the take."""
+
+    @property
+    def centre(self) -> np.ndarray:
+        return self.size / 2
+
+
+@dataclass(frozen=True)
+class Pointer:
+    xy: np.ndarray
+    previous: np.ndarray
+    """Where it was a tick ago, or where it was pressed. Draw from there to leave no gaps."""
+    down: bool = False
+    pressed: bool = False
+    """True for the one tick in which it went down."""
+    wheel: float = 0.0
+    """Notches turned in this tick; positive is towards you."""
+
+
+@dataclass(frozen=True)
+class Tick:
+    index: int
+    time: float
+    dt: float
+    rng: np.random.Generator
+    pointer: Pointer
+    size: np.ndarray
+    """The same as `World.size`."""
+    beat: float = 0.0
+    """Beats so far, four to the bar."""
+    hits: tuple[Hit, ...] = ()
+    sound: Sound = field(default_factory=Sound)
+
+
+class Sketch:
+    """Subclass this, declare parameters on the class, and write the methods that you need."""
+
+    trail: Knob[float] = Param(0.0, 0, 10, unit="s", help="Time for a trail to halve")
+
+    def setup(self, world: World) -> None:
+        """Make the state. It runs again when a parameter that it reads is changed."""
+
+    def step(self, tick: Tick) -> None:
+        """Move the state on by one tick."""
+
+    def draw(self, canvas: Any) -> None:
+        """Draw the state on an `sb.Canvas`, without changing it."""
+
+    def paint(self, g: Any) -> None:
+        """Draw on a py5 graphics object, after `draw`. This needs a display."""
+
+
+@overload
+def action(method: F, /) -> F: ...
+@overload
+def action(*, key: str | None = None) -> Callable[[F], F]: ...
+def action(method: Any = None, /, *, key: str | None = None) -> Any:
+    """Mark a method as something to fire from a key, the panel, the desk or OSC."""
+
+    def mark(method: F) -> F:
+        vars(method)["action_key"] = key
+        return method
+
+    return mark(method) if method else mark
+
+
+def output(method: Callable[[Any], Any]) -> Any:
+    """Publish the grid that a method returns, under its name, for other layers to take."""
+    vars(method)["is_output"] = True
+    return method
+
+
+class Input:
+    """Another layer's `field` (a grid that spans the canvas) or `picture`; None until connected."""
+
+    def __init__(self, kind: str = "field", *, help: str = "") -> None:
+        if kind not in ("field", "picture"):
+            raise ValueError(f"an Input is a 'field' or a 'picture', not {kind!r}")
+        self.kind, self.help = kind, help
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    @overload
+    def __get__(self, sketch: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, sketch: object, owner: type) -> Any: ...
+    def __get__(self, sketch: Any, owner: type) -> Any:
+        return self if sketch is None else sketch._host.input(self.name)
