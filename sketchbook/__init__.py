@@ -23,44 +23,40 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from sketchbook.canvas import Canvas as Canvas
-    from sketchbook.canvas.palettes import Palette as Palette, palette as palette
+    from sketchbook.canvas.palettes import Palette as Palette
+    from sketchbook.canvas.palettes import palette as palette
     from sketchbook.canvas.pictures import Picture as Picture
-    from sketchbook.compute import array as array, to_numpy as to_numpy
-    from sketchbook.compute.maths import (
-        clamp as clamp,
-        fract as fract,
-        mix as mix,
-        random as random,
-        sample as sample,
-        smoothstep as smoothstep,
-    )
-    from sketchbook.compute.shaders import (
-        deposit as deposit,
-        each_cell as each_cell,
-        each_particle as each_particle,
-    )
+    from sketchbook.compute import array as array
+    from sketchbook.compute import to_numpy as to_numpy
+    from sketchbook.compute.maths import clamp as clamp
+    from sketchbook.compute.maths import fract as fract
+    from sketchbook.compute.maths import mix as mix
+    from sketchbook.compute.maths import random as random
+    from sketchbook.compute.maths import sample as sample
+    from sketchbook.compute.maths import smoothstep as smoothstep
+    from sketchbook.compute.shaders import deposit as deposit
+    from sketchbook.compute.shaders import each_cell as each_cell
+    from sketchbook.compute.shaders import each_particle as each_particle
     from sketchbook.discovery.hooks import hookimpl as hookimpl
     from sketchbook.errors import SketchbookError as SketchbookError
-    from sketchbook.events import Hit as Hit, Sound as Sound
+    from sketchbook.events import Hit as Hit
+    from sketchbook.events import Sound as Sound
     from sketchbook.fields.noise import noise as noise
-    from sketchbook.media.images import read_image as read_image, read_mask as read_mask
+    from sketchbook.media.images import read_image as read_image
+    from sketchbook.media.images import read_mask as read_mask
     from sketchbook.media.wind import read_wind as read_wind
-    from sketchbook.params import (
-        Choice as Choice,
-        Color as Color,
-        File as File,
-        Param as Param,
-        Point as Point,
-    )
-    from sketchbook.sketch import (
-        Input as Input,
-        Pointer as Pointer,
-        Sketch as Sketch,
-        Tick as Tick,
-        World as World,
-        action as action,
-        output as output,
-    )
+    from sketchbook.params import Choice as Choice
+    from sketchbook.params import Color as Color
+    from sketchbook.params import File as File
+    from sketchbook.params import Param as Param
+    from sketchbook.params import Point as Point
+    from sketchbook.sketch import Input as Input
+    from sketchbook.sketch import Pointer as Pointer
+    from sketchbook.sketch import Sketch as Sketch
+    from sketchbook.sketch import Tick as Tick
+    from sketchbook.sketch import World as World
+    from sketchbook.sketch import action as action
+    from sketchbook.sketch import output as output
 else:
 
     def __getattr__(name: str) -> object:

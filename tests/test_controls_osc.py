@@ -13,7 +13,7 @@ from pythonosc.osc_message_builder import build_msg
 from support import need
 from test_controls import WAVE, Recorder, wait_for
 
-from sketchbook.controls.osc import GLOBAL_ADDRESSES, Translator, addresses
+from sketchbook.controls.osc import GLOBAL_ADDRESSES, addresses, translate
 from sketchbook.errors import SketchbookError
 from sketchbook.events import (
     COMMANDS,
@@ -112,9 +112,9 @@ def test_the_list_of_addresses_is_complete_and_names_no_file():
 
 
 def test_a_tempo_fader_leaves_the_beat_where_it_is(port):
-    port.show = replace(port.show, seconds=10, bpm=120)
+    port.show = replace(port.show, beat=20, bpm=120)
     assert port.exchange(message("/bpm", 60)) == [Beat(20, 60)]
-    port.show = replace(port.show, seconds=13, bpm=60)
+    port.show = replace(port.show, beat=23, bpm=60)
     assert port.exchange(message("/bpm", 90)) == [Beat(23, 90)]
 
 
@@ -137,7 +137,7 @@ def test_tidal_is_held_until_its_time_plus_the_offset(port):
     ],
 )
 def test_tidal_pitch(pairs, hit):
-    assert Translator()("/dirt/play", pairs, Recorder().show) == [hit]
+    assert translate("/dirt/play", pairs, Recorder().show) == [hit]
 
 
 def test_bundles_nest_and_may_be_immediate_late_or_too_far_ahead(port):
@@ -200,7 +200,7 @@ def test_any_arguments_give_bounded_events_or_a_plain_refusal(pairs, arguments):
     tries = [(address, arguments) for address, _ in GLOBAL_ADDRESSES + addresses(WAVE)]
     for address, values in [*tries, ("/dirt/play", [x for pair in pairs.items() for x in pair])]:
         try:
-            events = Translator()(address, values, Recorder().show)
+            events = translate(address, values, Recorder().show)
         except SketchbookError:
             continue
         for hit in (event for event in events if isinstance(event, Hit)):

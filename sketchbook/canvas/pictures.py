@@ -134,6 +134,11 @@ def premultiplied(y: int, x: int, pixels: Array) -> tuple[float, ...]:
     return red * scale, green * scale, blue * scale, alpha * (1 / 255)
 
 
+def straight(y: int, x: int, pixels: Array) -> tuple[float, ...]:
+    red, green, blue = unpack(pixels[y, x])
+    return red, green, blue, f32(i32(pixels[y, x] >> 24)) * (1 / 255)
+
+
 def opaque(y: int, x: int, pixels: Array) -> tuple[float, ...]:
     red, green, blue = unpack(pixels[y, x])
     return red, green, blue, 1.0

@@ -11,10 +11,11 @@ import numpy as np
 
 from sketchbook.compute.cpu import Cpu
 from sketchbook.compute.device import Box, Device, Kernel, Precise, narrowed
+from sketchbook.compute.jit import uncached
 from sketchbook.compute.lattice import Lattice
 from sketchbook.compute.maths import Array
 
-__all__ = ["Array", "Precise"]
+__all__ = ["Array", "Precise", "uncached"]
 
 
 def cores() -> int:

@@ -1,6 +1,8 @@
 """How numba compiles for the CPU."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numba
@@ -40,6 +42,17 @@ class _SeparateArrays(compiler.Compiler):
 
 
 _loaded: dict[str, Any] = {}
+_caching = [True]
+
+
+@contextmanager
+def uncached() -> Iterator[None]:
+    """Really compile whatever is first run in here."""
+    _caching.append(False)
+    try:
+        yield
+    finally:
+        _caching.pop()
 
 
 def entry_point(made: Translation) -> Any:
@@ -47,7 +60,7 @@ def entry_point(made: Translation) -> Any:
     if made.digest not in _loaded or not _loaded[made.digest].signatures:
         function = rehoused(made.function, made.digest)
         _loaded[made.digest] = numba.njit(
-            function, nogil=True, cache=True, pipeline_class=_SeparateArrays, **_OPTIONS
+            function, nogil=True, cache=_caching[-1], pipeline_class=_SeparateArrays, **_OPTIONS
         )
     return _loaded[made.digest]
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from pythonosc.osc_message import OscMessage, ParseError
 from pythonosc.parsing import ntp
 
-from sketchbook.controls.osc import Translator, UnknownAddress, advice
+from sketchbook.controls.osc import UnknownAddress, advice, translate
 from sketchbook.errors import SketchbookError
 from sketchbook.ports import Port, Source
 
@@ -32,7 +32,6 @@ class OscListener:
         if not abs(self._offset) <= FARTHEST_AHEAD:
             raise SketchbookError(f"The OSC offset is in seconds, within ±{FARTHEST_AHEAD:g}.")
         self._socket = _bind(source.address)
-        self._translate = Translator()
         self._reported: set[str] = set()
         self._reading, self._closing = threading.Lock(), threading.Event()
         self._thread = threading.Thread(target=self._listen, name="osc", daemon=True)
@@ -79,7 +78,7 @@ class OscListener:
             return
         show = self._port.state()
         try:
-            events = self._translate(message.address, message.params, show)
+            events = translate(message.address, message.params, show)
         except UnknownAddress:
             self._report("address", lambda: advice(message.address, show))
         except SketchbookError as error:

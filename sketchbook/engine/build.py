@@ -107,8 +107,8 @@ class Built:
         """
         for name, value in state.attributes(old.sketch).items():
             unedited = self.starts.get(name) == old.starts.get(name)
-            declared = (
-                name in self.knobs or hasattr(self.code.cls, name) and name not in self.starts
+            declared = name in self.knobs or (
+                hasattr(self.code.cls, name) and name not in self.starts
             )
             if (
                 unedited

@@ -1,6 +1,7 @@
 """Makes a scene's layers, and keeps them playing through edits and faults."""
 
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
@@ -27,6 +28,8 @@ class Cast:
         self.world_size.flags.writeable = False
         self.history: dict[str, list[int]] = {}
         """For each sketch, the revisions that it could go back through. The last is playing."""
+        self.played: set[tuple[str, int]] = set()
+        self.setup_seconds = 0.0
         self._ready: list[Built] = []
         self._lock = threading.Lock()
 
@@ -48,8 +51,10 @@ class Cast:
                 if built.order == order and not built.outdated_by(values := choose(built.knobs)):
                     self._ready.remove(built)
                     return built, values
+        began = time.perf_counter()
         built = Built(order, self.library, self._seed, self.world_size, choose)
         built.warm(self._size)
+        self.setup_seconds = min(time.perf_counter() - began, 10)
         return built, choose(built.knobs)
 
     def for_scene(self, scene: Scene) -> list[Need]:
@@ -77,11 +82,12 @@ class Cast:
         playing = [layer for layer in layers if layer.plan.sketch == sketch]
         made = [self.build(self.for_revision(layer, revision)) for layer in playing]
         for layer, (built, values) in zip(playing, made, strict=True):
-            if fresh:
+            if fresh or layer.stopped:
                 layer.restart(built, values)
             else:
                 built.inherit(layer.built)
                 layer.play(built, values)
+        self.played.add((sketch, revision))
         past = self.history.setdefault(sketch, [0])
         self.history[sketch] = [
             *past[: past.index(revision) if revision in past else None],

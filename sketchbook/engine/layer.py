@@ -15,7 +15,7 @@ from sketchbook.engine.values import Values
 from sketchbook.sketch import Tick
 
 Pen = Callable[[Callable[[Any], None], tuple[int, int]], np.ndarray]
-"""Runs a `paint` method on py5 graphics of a size, and returns premultiplied 0xAARRGGBB pixels."""
+"""Runs a `paint` method on py5 graphics of a size, and returns its 0xAARRGGBB pixels."""
 
 NAN_CHECK_TICKS = 12
 
@@ -78,7 +78,7 @@ class Layer:
             sketch.draw(self.canvas)
             if self.built.code.paints and pen:
                 painting = pen(sketch.paint, (onto.width, onto.height))
-                onto.paint(pictures.premultiplied, compute.array(painting, np.uint32))
+                onto.paint(pictures.straight, compute.array(painting, np.uint32))
         except BaseException:
             onto.fade(1.0)  # The last picture stays, rather than flashing to black.
             raise

@@ -9,6 +9,8 @@ import os
 import re
 import shutil
 import tempfile
+from collections import deque
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -42,6 +44,7 @@ class Library:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self.homes: dict[str, Path] = {}
+        self.used: set[tuple[str, str]] = set()
 
     def home(self, sketch: str) -> Path:
         if sketch not in self.homes:
@@ -57,6 +60,10 @@ class Library:
         origin = self.origin(sketch, name)
         if not origin.is_file():
             raise SketchbookError(f"There is no file {origin}. Check the path.")
+        self.used.add((sketch, name))
+        if is_code(name):
+            with suppress(OSError):  # A render needs no data folder.
+                trust_mark(digest(origin)).touch()
         return origin
 
     def load(self, sketch: str, revision: int = 0) -> loader.Code:
@@ -77,6 +84,8 @@ class Snapshots(Library):
         super().__init__(catalog)
         self.store = store
         self.blobs: dict[Key, str] = {}
+        self.news: deque[Key] = deque(maxlen=100_000)
+        """Keys as they are added, for the take."""
         self.asked: dict[Path, set[str]] = {}
         """The sketches that have asked for each file on disk, whether or not it was there."""
         self._known: dict[tuple[Path, int, int], str] = {}
@@ -86,12 +95,17 @@ class Snapshots(Library):
             self.watch(sketch, name)
             origin = super().path(sketch, revision, name)
             try:
-                self.blobs[sketch, revision, name] = self._stored(origin, is_code(name))
+                self.adopt((sketch, revision, name), self._stored(origin, is_code(name)))
             except OSError as error:
                 raise SketchbookError(
                     f"Cannot copy {origin} to {self.store}: {error.strerror}."
                 ) from None
         return self.store / self.blobs[sketch, revision, name]
+
+    def adopt(self, key: Key, blob: str) -> None:
+        if key not in self.blobs:
+            self.blobs[key] = blob
+            self.news.append(key)
 
     def watch(self, sketch: str, name: str) -> None:
         self.asked.setdefault(self.origin(sketch, name).resolve(), set()).add(sketch)
@@ -131,18 +145,19 @@ class Snapshots(Library):
 class Shelf(Snapshots):
     """Has only what a take or a farm job lists. No name in it can reach this machine's files."""
 
-    def __init__(self, store: Path, blobs: dict[Key, str]) -> None:
-        super().__init__(Catalog(()), store)
-        self.blobs = blobs
+    def __init__(self, stores: list[Path], blobs: dict[Key, str]) -> None:
+        super().__init__(Catalog(()), stores[0])
+        self._stores, self.blobs = stores, blobs
 
     def home(self, sketch: str) -> Path:
         return Path(sketch if sketch.endswith(".py") else f"{sketch}.py")
 
     def path(self, sketch: str, revision: int, name: str) -> Path:
         blob = self.blobs.get((sketch, revision, name))
-        if blob is None or not (self.store / blob).is_file():
-            raise SketchbookError(
-                f"The take needs {name.removeprefix('@') or sketch}, which is neither in it nor in"
-                " this user's data folder. Only a take made with --take FILE can be moved."
-            )
-        return self.store / blob
+        for store in self._stores if blob else ():
+            if (found := store / str(blob)).is_file():
+                return found
+        raise SketchbookError(
+            f"The take needs {name.removeprefix('@') or sketch}, which is neither in it nor in"
+            " this user's data folder. Only a take made with --take FILE can be moved."
+        )

@@ -4,8 +4,10 @@ from fractions import Fraction
 
 from msgspec import Struct, field
 
+from sketchbook.errors import SketchbookError
 from sketchbook.events import Value
 
+SHORTEST_SIDE, LONGEST_SIDE = 8, 16_384
 MOST_LAYERS = 16
 MOST_SCENES = 1000
 
@@ -53,3 +55,23 @@ class Plan(Struct):
     @property
     def fps(self) -> Fraction:
         return Fraction(*self.rate)
+
+
+def check_plan(plan: Plan) -> None:
+    width, height = plan.size
+    if (
+        not all(SHORTEST_SIDE <= side <= LONGEST_SIDE for side in plan.size)
+        or not 1 / 16 <= width / height <= 16
+    ):
+        raise SketchbookError(
+            f"Cannot draw at {width}x{height}. Sides run from {SHORTEST_SIDE} to {LONGEST_SIDE:,} pixels,"
+            " and neither may be over 16 times the other."
+        )
+    if min(plan.rate) < 1 or not 1 <= plan.fps <= 480:
+        raise SketchbookError("The rate runs from 1 to 480 frames a second.")
+    if not 0 <= plan.seed < 1 << 63:
+        raise SketchbookError("A seed is a whole number from 0 to 2**63 - 1.")
+    if not 1 <= plan.bpm <= 1000:
+        raise SketchbookError("The tempo runs from 1 to 1000 beats a minute.")
+    if not plan.show.scenes:
+        raise SketchbookError("A show needs a scene.")

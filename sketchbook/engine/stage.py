@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,8 +36,11 @@ PATIENCE = 30
 class Stuck(BaseException):
     """Raised from outside, into a sketch that does not return."""
 
+    def __str__(self) -> str:
+        return "this did not finish in time. Is there an endless loop?"
 
-@dataclass
+
+@dataclass(eq=False)
 class Playing:
     scene: Scene
     layers: list[Layer]
@@ -49,10 +54,12 @@ class Stage:
     def __init__(
         self, plan: Plan, library: Library, *, size: tuple[int, int] | None = None,
         pen: Pen | None = None, report: Callable[[str], None] | None = None,
+        revisions: dict[str, int] | None = None,
     ) -> None:  # fmt: skip
         self.plan, self.show, self.size = plan, plan.show, size or plan.size
         self.dt, self.index = float(1 / plan.fps), 0
         self.cast = Cast(plan, library, self.size)
+        self.cast.history = {sketch: [revision] for sketch, revision in (revisions or {}).items()}
         self.master = Values(master.KNOBS)
         _follow_plan(self.master, ({}, {}), (plan.show.master, plan.show.master_maps))
         self.signals = Signals(bpm=plan.bpm)
@@ -60,8 +67,11 @@ class Stage:
         """The layer whose own code is running now."""
         self.stalls: list[ev.Event] = []
         """What happened in the last tick that a replay could not work out for itself."""
-        self.pen, self._report = pen, report
+        self.work_seconds = 0.0
+        """What a drawn tick has lately cost."""
+        self.pen, self.report = pen, report
         self._hand = Hand((self.cast.world_size[0] / 2, 0.5))
+        self._stuck: list[Layer] = []
         self._hits: list[ev.Hit] = []
         self._mixer = master.Mixer(self.size)
         self._pixels: compute.Array = None
@@ -79,6 +89,10 @@ class Stage:
         """Whether the next tick is the first of a bar."""
         beats = self.dt * self.signals.bpm / 60
         return (self.signals.beat + beats / 2) % 4 < beats
+
+    @property
+    def fading(self) -> bool:
+        return self._leaving is not None
 
     def wishes(self) -> list[ev.Event]:
         """Slow things that are due. The driver sends them when it has had them prepared."""
@@ -115,10 +129,15 @@ class Stage:
 
     def advance(self, events: Iterable[ev.Event] = ()) -> Frame | None:
         """Run one tick. The frame is reused, and is None if the tick was `Late`."""
-        late, self.stalls = None, []
+        late, began = None, time.perf_counter()
+        for layer in self._stuck:
+            self._recover(layer, Stuck())
+        self.stalls, self._stuck = [], []
         for event in events:
             if isinstance(event, ev.Late):
                 late = event
+            elif isinstance(event, ev.Stall):
+                self._halt(layer for layer in self.layers if layer.name == event.layer)
             else:
                 self._apply(event)
         self.master.advance(self.signals, self.dt)
@@ -132,9 +151,12 @@ class Stage:
             return None
         if self._moved:
             self._pixels, self._moved = self._draw(), False
-        return compute.to_numpy(
+        frame = compute.to_numpy(
             self._mixer.finish(self._pixels, self.master.current, self.index * self.dt)
         )
+        if self.index > 1:
+            self.work_seconds += (min(time.perf_counter() - began, 1) - self.work_seconds) * 0.1
+        return frame
 
     def _scenes(self) -> list[Playing]:
         return [self._leaving, self.playing] if self._leaving else [self.playing]
@@ -226,8 +248,6 @@ class Stage:
                     self.cast.reload(self.layers, sketch, revision)
                 case ev.Rebuild(_, wanted) if layer:
                     self._rebuild(layer, wanted)
-                case ev.Stall() if layer:
-                    self._recover(layer, Stuck())
                 case ev.Cue(cued) if scene := self.show.scene(cued):
                     self._cue(scene)
                 case ev.Reshow(data):
@@ -301,8 +321,16 @@ class Stage:
         except BaseException as error:
             self._tell(blame(error, layer.built.path))
             if isinstance(error, Stuck):
-                self.stalls.append(ev.Stall(layer.name))
-            self._recover(layer, error)
+                self._halt([layer])
+            else:
+                self._recover(layer, error)
+
+    def _halt(self, layers: Iterable[Layer]) -> None:
+        """They sit out the rest of this tick, which a replay can do too, and recover in the next."""
+        for layer in layers:
+            layer.stopped = True
+            self._stuck.append(layer)
+            self.stalls.append(ev.Stall(layer.name))
 
     def _recover(self, layer: Layer, error: BaseException) -> None:
         """Go back to the last good version. With none, play on, and start afresh if that fails."""
@@ -322,13 +350,14 @@ class Stage:
             layer.stopped = True
         elif isinstance(error, Spoiled) or PATIENCE <= layer.failures < PATIENCE + 2:
             layer.failures += 2
-            self.cast.reload([layer], sketch, current, fresh=not isinstance(error, Spoiled))
+            with suppress(SketchbookError):
+                self.cast.reload([layer], sketch, current, fresh=not isinstance(error, Spoiled))
 
     def _tell(self, error: SketchbookError) -> None:
         text = self.cast.library.explain(str(error))
-        if self._report is None:
+        if self.report is None:
             raise type(error)(text) from error
-        self._report(text)
+        self.report(text)
 
 
 def _follow_plan(values: Values, old: tuple[Any, Any], new: tuple[Any, Any]) -> None:

@@ -1,0 +1,3 @@
+from sketchbook.cli import main
+
+main()

@@ -1,0 +1,88 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from sketchbook.errors import SketchbookError
+
+
+def info(name: Annotated[str, Argument(metavar="SKETCH|FILE")]) -> None:
+    """Describe a sketch or a show; or, for a file that sketchbook made, say how to make it again."""
+    from sketchbook.discovery.catalog import Catalog, is_path
+    from sketchbook.discovery.plugins import Plugins
+
+    catalog = Catalog(Plugins().sketches)
+    is_sketch = is_path(name) or any(path.stem == name for path in catalog.paths())
+    if not is_sketch and (Path(name).exists() or Path(name).suffix):
+        print(_remaking(Path(name)))
+        return
+
+    from sketchbook.controls.osc import GLOBAL_ADDRESSES, addresses
+    from sketchbook.engine import master, presets
+    from sketchbook.engine.compose import Request, compose
+    from sketchbook.engine.library import Library
+    from sketchbook.engine.values import with_mixing
+    from sketchbook.events import MASTER
+    from sketchbook.perform.recipe import as_typed
+    from sketchbook.ports import LayerState
+
+    library = Library(catalog)
+    show = compose(Request([name]), library)
+    if library.home(name).suffix.lower() == ".toml":
+        _table(
+            "Scenes",
+            [
+                (
+                    s.name,
+                    f"{s.seconds:g} s" if s.seconds else "until cued",
+                    " + ".join(p.name for p in s.layers),
+                )
+                for s in show.scenes
+            ],
+        )
+    layers = []
+    for plan in {plan.name: plan for scene in show.scenes for plan in scene.layers}.values():
+        code, home = library.load(plan.sketch), library.home(plan.sketch)
+        knobs, names = with_mixing(code.params), tuple(presets.available(home))
+        layers.append(LayerState(plan.name, code.summary, knobs, {}, {}, code.actions, names))
+        print(f"{plan.name}: {code.summary}\n{home}\n")
+        _table(
+            "Parameters",
+            [
+                (n, as_typed(k.default), k.accepts() + f". {k.help}" * bool(k.help))
+                for n, k in knobs.items()
+            ],
+        )
+        _table("Actions", [(n, key or "", text) for n, (key, text) in code.actions.items()])
+        _table("Presets", [(", ".join(names),)] if names else [])
+        _table("Inputs", [(n, wire.kind, wire.help) for n, wire in code.inputs.items()])
+        _table("Outputs", [(", ".join(("picture", *code.outputs)),)])
+    layers.append(LayerState(MASTER, "", master.KNOBS, {}, {}, master.ACTIONS, ()))
+    _table("OSC", [pair for layer in layers for pair in addresses(layer)] + GLOBAL_ADDRESSES)
+
+
+def _remaking(path: Path) -> str:
+    import shlex
+
+    from sketchbook.perform.recipe import command_line
+    from sketchbook.sinks.recipe import read_recipe
+
+    if not path.exists():
+        raise SketchbookError(f"There is no file {path}.")
+    if path.suffix == ".take":
+        return shlex.join(["sketchbook", "replay", str(path)])
+    try:
+        return command_line(read_recipe(path) or "")
+    except (ValueError, KeyError, TypeError):
+        raise SketchbookError(f"{path} does not say how it was made.") from None
+
+
+def _table(title: str, rows: list) -> None:
+    if rows:
+        widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))]
+        print(
+            title,
+            *("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows),
+            "",
+            sep="\n",
+        )

@@ -1,0 +1,13 @@
+"""The spare process's entry point."""
+
+import os
+
+from sketchbook.perform.rehearsal import Rehearsals
+from sketchbook.window.pen import pen
+
+if __name__ == "__main__":
+    try:
+        Rehearsals(pen).serve()
+    except BrokenPipeError:  # The show has gone.
+        os._exit(1)
+    os._exit(0)

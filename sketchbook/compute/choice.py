@@ -1,0 +1,63 @@
+"""Picks the device for `--device auto`, by trying the job on each."""
+
+import importlib.util
+import logging
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from sketchbook import compute
+
+log = logging.getLogger(__name__)
+TRIAL_FRAMES = 6
+MEAN_LEVELS_APART = 2.0
+"""The most by which the two devices' pictures may differ, on average, out of 255."""
+
+
+def card() -> tuple[bool, str]:
+    """Whether there is a GPU to use, and its name or the reason why not."""
+    if not importlib.util.find_spec("numba_cuda"):
+        return False, 'the CUDA extra is not installed (pip install ".[cuda]" in a clone)'
+    try:
+        from numba import config, cuda
+
+        if config.ENABLE_CUDASIM:
+            return True, "numba's simulator"
+        if not cuda.is_available():
+            return False, "no NVIDIA GPU and driver were found"
+        name = cuda.get_current_device().name
+    except Exception as error:
+        return False, f"CUDA failed to start ({str(error).strip().splitlines()[0][:120]})"
+    return True, name.decode() if isinstance(name, bytes) else name
+
+
+def faster(trial: Callable[[], Callable[[], Any]], threads: int | None) -> str:
+    """`trial` sets the job up, and returns what draws a frame. A GPU has to agree with the CPU too."""
+    if not card()[0]:
+        return "cpu"
+    cpu_seconds, cpu_frame = _timed(trial, "cpu", threads)
+    try:
+        seconds, frame = _timed(trial, "cuda", threads)
+    except Exception as error:
+        log.warning(
+            "Using the CPU, as the GPU failed on this job: %s", str(error).partition("\n")[0]
+        )
+        return "cpu"
+    if np.abs(frame - cpu_frame).mean() > MEAN_LEVELS_APART:
+        log.warning("Using the CPU, as the GPU's picture was not the same.")
+        return "cpu"
+    return "cuda" if seconds < cpu_seconds else "cpu"
+
+
+def _timed(
+    trial: Callable[[], Callable[[], Any]], device: str, threads: int | None
+) -> tuple[float, np.ndarray]:
+    compute.use(device, threads)
+    draw, times = trial(), []
+    for _ in range(TRIAL_FRAMES):
+        began = time.perf_counter()
+        frame = draw()
+        times.append(time.perf_counter() - began)
+    return min(times), frame.view(np.uint8)[::4].astype(np.int16)

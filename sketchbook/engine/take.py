@@ -1,0 +1,204 @@
+"""A performance as a log: one JSON value a line, appended as the show runs. See docs/formats.md."""
+
+import queue
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, BinaryIO
+
+import msgspec
+from msgspec import Struct
+
+from sketchbook.engine.library import BLOB, Key, digest
+from sketchbook.engine.plan import Plan, check_plan
+from sketchbook.errors import SketchbookError
+from sketchbook.events import Event
+
+FORMAT, VERSION = "sketchbook-take", 1
+CHUNK_BYTES = 3 << 18
+LONGEST_LINE = 16 << 20
+MARK_SECONDS = 0.25
+"""A line is written at least this often, so a killed show's take knows how far it got."""
+Blob = Annotated[str, msgspec.Meta(pattern=rf"\A{BLOB}\Z")]
+
+
+class _Label(Struct):
+    format: str
+    version: int
+
+
+class Header(_Label):
+    plan: Plan
+    device: str
+    made_with: str
+
+
+class _Line(Struct, array_like=True, tag=str.lower):
+    pass
+
+
+class At(_Line):
+    """A tick that was played, and its events."""
+
+    index: Annotated[int, msgspec.Meta(ge=0, le=1 << 31)]
+    events: list[Event]
+
+
+class File(_Line):
+    sketch: str
+    revision: int
+    name: str
+    blob: Blob
+
+
+class Data(_Line):
+    """The next part of a file's content."""
+
+    blob: Blob
+    content: bytes
+
+
+_lines = msgspec.json.Decoder(At | File | Data)
+
+
+class TakeWriter:
+    """Writes on its own thread, so neither a slow disk nor a full one reaches the show.
+
+    With `embed_from`, the files in that store go into the take, and it can be moved.
+    """
+
+    def __init__(
+        self, file: BinaryIO, header: Header, embed_from: Path | None, report: Callable[[str], None]
+    ) -> None:
+        self.path = Path(file.name)
+        self._file, self._store, self._report = file, embed_from, report
+        self._stride = max(int(header.plan.fps * MARK_SECONDS), 1)
+        self._waiting: list[Struct] = [header]
+        self._last: At | None = None
+        self._embedded: set[str] = set()
+        self._batches: queue.SimpleQueue[list[Struct] | None] = queue.SimpleQueue()
+        self._thread = threading.Thread(target=self._drain, name="take", daemon=True)
+        self._thread.start()
+
+    def note_file(self, key: Key, blob: str) -> None:
+        self._waiting.append(File(*key, blob))
+
+    def note_tick(self, index: int, events: list[Event]) -> None:
+        self._last = At(index, events)
+        if index % self._stride == 0:
+            self.flush()
+        elif events:
+            self._waiting.append(self._last)
+            self._last = None
+
+    def flush(self) -> None:
+        if self._thread.is_alive():
+            self._batches.put([*self._waiting, *filter(None, [self._last])])
+        self._waiting, self._last = [], None
+
+    def close(self) -> None:
+        self.flush()
+        self._batches.put(None)
+        self._thread.join()
+
+    def _drain(self) -> None:
+        try:
+            while (batch := self._batches.get()) is not None:
+                for line in batch:
+                    if isinstance(line, File):
+                        self._embed(line.blob)
+                    self._file.write(msgspec.json.encode(line) + b"\n")
+                self._file.flush()
+        except OSError as error:
+            self._report(
+                f"The take stopped, and what was written is kept. {self.path}: {error.strerror}."
+            )
+        with suppress(OSError):
+            self._file.close()
+
+    def _embed(self, blob: str) -> None:
+        if self._store and blob not in self._embedded:
+            self._embedded.add(blob)
+            with (self._store / blob).open("rb") as source:
+                while True:
+                    chunk = source.read(CHUNK_BYTES)
+                    self._file.write(msgspec.json.encode(Data(blob, chunk)) + b"\n")
+                    if len(chunk) < CHUNK_BYTES:
+                        break
+
+
+class Take:
+    """A take on disk. One that was cut short plays up to its last whole line."""
+
+    def __init__(self, path: Path, unpack_into: Path | None = None) -> None:
+        """Embedded files are written to `unpack_into`, under names that are only their digests."""
+        self.path, self.ticks = path, 0
+        self.blobs: dict[Key, str] = {}
+        self.header = self._header()
+        unpacked = set()
+        for line in self._read():
+            if isinstance(line, At):
+                if line.index < self.ticks:
+                    raise self._damaged("its ticks are out of order")
+                self.ticks = line.index + 1
+            elif isinstance(line, File):
+                self.blobs[line.sketch, line.revision, line.name] = line.blob
+            elif unpack_into:
+                unpacked.add(line.blob)
+                with (unpack_into / line.blob).open("ab") as file:
+                    file.write(line.content)
+        for blob in unpacked.intersection(self.blobs.values()):
+            if unpack_into and digest(unpack_into / blob) != blob[:64]:
+                raise self._damaged("a file in it does not match its digest")
+
+    @property
+    def seconds(self) -> float:
+        return float(self.ticks / self.header.plan.fps)
+
+    def events(self) -> Iterator[list[Event]]:
+        """Each tick's events, in turn."""
+        index = 0
+        for line in self._read():
+            if isinstance(line, At) and line.index < self.ticks:
+                yield from ([] for _ in range(line.index - index))
+                yield line.events
+                index = line.index + 1
+
+    def _header(self) -> Header:
+        try:
+            with self.path.open("rb") as file:
+                first = file.readline(LONGEST_LINE)
+            label = msgspec.json.decode(first, type=_Label)
+        except OSError as error:
+            raise SketchbookError(f"Cannot read {self.path}: {error.strerror}.") from None
+        except (msgspec.DecodeError, UnicodeError):
+            label = _Label("", 0)
+        if label.format != FORMAT:
+            raise SketchbookError(f"{self.path} is not a take, or its first line is damaged.")
+        if label.version > VERSION:
+            raise SketchbookError(
+                f"{self.path} has format {label.version}, and this sketchbook reads up to {VERSION}. Upgrade it."
+            )
+        try:
+            header = msgspec.json.decode(first, type=Header)
+            check_plan(header.plan)
+        except (msgspec.DecodeError, UnicodeError, SketchbookError) as error:
+            raise self._damaged(f"line 1: {error}") from None
+        return header
+
+    def _read(self) -> Iterator[At | File | Data]:
+        with self.path.open("rb") as file:
+            file.readline(LONGEST_LINE)
+            for number, text in enumerate(iter(lambda: file.readline(LONGEST_LINE), b""), 2):
+                if not text.endswith(b"\n") and len(text) < LONGEST_LINE:
+                    return
+                try:
+                    yield _lines.decode(text)
+                except (msgspec.DecodeError, UnicodeError) as error:
+                    raise self._damaged(
+                        f"line {number}: {error}. The lines before it still play, in a copy cut there"
+                    ) from None
+
+    def _damaged(self, cause: str) -> SketchbookError:
+        return SketchbookError(f"{self.path} is damaged: {cause.rstrip('.')}.")

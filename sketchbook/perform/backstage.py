@@ -1,0 +1,69 @@
+"""Does whatever is slow beside the show, and sends an event once it will be quick to apply."""
+
+import time
+from collections.abc import Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
+
+from sketchbook import events as ev
+from sketchbook.engine.stage import Stage
+from sketchbook.errors import SketchbookError
+
+RETRY_SECONDS = 5
+
+
+class Backstage:
+    def __init__(
+        self, stage: Stage, send: Callable[[ev.Event], None], fault: Callable[[str], None]
+    ) -> None:
+        self._stage, self._send, self._fault = stage, send, fault
+        self._worker = ThreadPoolExecutor(1, "backstage")
+        self._busy: dict[Hashable, float] = {}
+        self._looked_ahead: object = None
+
+    def tend(self) -> None:
+        """Before each tick: start on what the stage wishes for, and get the next scene ready."""
+        stage = self._stage
+        for wish in stage.wishes():
+            key = _key(wish)
+            if self._busy.get(key, 0) < time.monotonic():
+                self.order(wish)
+        position = stage.playing, tuple(past[-1] for past in stage.cast.history.values())
+        if len(stage.show.scenes) > 1 and not stage.fading and self._looked_ahead != position:
+            self._looked_ahead = position
+            self._worker.submit(
+                self.prepare, ev.Cue(stage.show.after(stage.playing.scene.name).name)
+            )
+
+    def order(self, event: ev.Event) -> None:
+        self._busy[_key(event)] = float("inf")
+        self._worker.submit(self._deliver, event)
+
+    def applied(self, event: ev.Event) -> None:
+        self._busy.pop(_key(event), None)
+
+    def prepare(self, event: ev.Event) -> bool:
+        try:
+            self._stage.cast.prepare(self._stage.needs(event))
+        except SketchbookError as error:
+            self._fault(self._stage.cast.library.explain(str(error)))
+            return False
+        return True
+
+    def close(self) -> None:
+        self._worker.shutdown(wait=False, cancel_futures=True)
+
+    def _deliver(self, event: ev.Event) -> None:
+        if self.prepare(event):
+            self._send(event)
+        elif isinstance(event, ev.Rebuild):
+            # The sketch could not be set up with those values, so they go back.
+            for layer in self._stage.layers:
+                for name, value in layer.built.reads.items() if layer.name == event.layer else ():
+                    self._send(ev.Set(layer.name, name, value))
+            self._busy[_key(event)] = time.monotonic() + 0.2
+        else:
+            self._busy[_key(event)] = time.monotonic() + RETRY_SECONDS
+
+
+def _key(event: ev.Event) -> Hashable:
+    return type(event), getattr(event, "layer", None)

@@ -1,0 +1,190 @@
+"""A live show: the clock, the inbox, and the answers to what the performer asks for."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+
+from sketchbook import events as ev
+from sketchbook.engine import presets
+from sketchbook.engine.compose import Request
+from sketchbook.engine.layer import Layer
+from sketchbook.engine.library import Key, Snapshots
+from sketchbook.engine.stage import Stage
+from sketchbook.engine.take import TakeWriter
+from sketchbook.errors import SketchbookError
+from sketchbook.perform.backstage import Backstage
+from sketchbook.perform.capture import Capture
+from sketchbook.perform.editor import Editor
+from sketchbook.perform.host import Host
+from sketchbook.perform.inbox import Inbox, Message
+from sketchbook.perform.timing import SLACK_SECONDS, Clock, Tapper
+from sketchbook.perform.watchdog import watching
+from sketchbook.ports import Samples
+
+STUCK_SECONDS = 1.5
+_WAIT_FOR_BAR = (ev.Reload, ev.Reshow, ev.Recall, ev.Cue)
+
+
+class Performance(Host):
+    def __init__(
+        self, stage: Stage, library: Snapshots, request: Request, ticks: int | None
+    ) -> None:
+        self.capture: Capture | None = None
+        self.take: TakeWriter | None = None
+        self.soundtrack = ""
+        """The sound file that is playing, for clips."""
+        self._preset_names: dict[Path, tuple[float, tuple[str, ...]]] = {}
+        super().__init__(stage, ticks)
+        stage.report = self.fault
+        self._library, self._inbox, self._tapper = library, Inbox(), Tapper()
+        self._backstage = Backstage(stage, self._prepared, self.fault)
+        self._editor = Editor(stage, library, request, self._backstage, self._prepared, self.fault)
+        self._ready: list[ev.Event] = []
+        self._learning: ev.Learn | None = None
+        self._unlogged: list[Key] = []
+
+    def send(self, message: Message, at: float | None = None) -> None:
+        if not self._inbox.put(message, at):
+            self.report(
+                "flood", "Messages are coming faster than they can be played. Some are lost."
+            )
+
+    def hear(self, samples: Samples) -> None:
+        if self.capture:
+            self.capture.hear(samples)
+
+    def run(self) -> None:
+        stage = self.stage
+        self._editor.start()
+        clock = Clock(stage.dt, stage.index)
+        with watching(stage, STUCK_SECONDS):
+            while not self.over:
+                # To catch up, first leave out the drawing; if that is not enough, let time pass.
+                budget = time.perf_counter() + max(stage.dt, stage.work_seconds)
+                while (
+                    clock.lateness(stage.index) > SLACK_SECONDS + stage.dt
+                    and stage.index + 1 != self.ticks
+                ):
+                    self.tick(ev.Late(stepped=time.perf_counter() < budget))
+                clock.wait(stage.index)
+                self.tick()
+
+    def tick(self, late: ev.Late | None = None) -> None:
+        stage, index = self.stage, self.stage.index
+        self._poll()
+        self._backstage.tend()
+        messages = self._inbox.take(time.time() + stage.dt / 2)
+        events = [event for message in messages for event in self._answer(message)]
+        events = [*self._released(), *events, *filter(None, [late])]
+        frame = stage.advance(events)
+        if self.take:
+            self._log_files()
+            self.take.note_tick(index, stage.stalls + events)
+        if frame is not None:
+            frame = self._present(frame)
+            if self.capture:
+                self.capture.write(frame, index)
+
+    def close(self) -> None:
+        self._editor.close()
+        self._backstage.close()
+        for part in (self.capture, self.take):
+            if part:
+                part.close()
+        super().close()
+
+    def _prepared(self, event: ev.Event) -> None:
+        self._ready.append(event)
+
+    def _released(self) -> list[ev.Event]:
+        waits = self.stage.master.current["on_bar"] and not self.stage.on_downbeat
+        events = [e for e in self._ready if not (waits and isinstance(e, _WAIT_FOR_BAR))]
+        for event in events:
+            self._ready.remove(event)
+            self._backstage.applied(event)
+            if isinstance(event, ev.Reload | ev.Reshow):
+                self.fault("")
+                self.tell(f"Playing the edited {getattr(event, 'sketch', 'show')}")
+        return events
+
+    def _answer(self, message: Message) -> list[ev.Event]:
+        stage = self.stage
+        layer = next(
+            (each for each in stage.layers if each.name == getattr(message, "layer", None)), None
+        )
+        try:
+            match message:
+                case ev.Cue():
+                    self._backstage.order(message)
+                case ev.Turn(name) if self._learning:
+                    learnt, self._learning = self._learning, None
+                    self.tell(f"{name} now moves {learnt.name}. Save a preset to keep it.")
+                    return [message, ev.Map(learnt.layer, learnt.name, name)]
+                case ev.Learn(_, name):
+                    self._learning = message
+                    self.tell(f"Turn a controller to tie it to {name}")
+                case ev.Record(on) if self.capture:
+                    self.capture.start() if on else self.capture.stop()
+                case ev.LoadPreset(_, name, glide) if layer:
+                    values, maps = presets.load(layer.built.path, name, layer.values.knobs)
+                    seconds = stage.master.current["glide"] if glide is None else glide
+                    self._prepared(ev.Recall(layer.name, values, maps, seconds))  # type: ignore[arg-type]
+                case ev.SavePreset() if layer:
+                    self.tell(f"Saved {presets.save(layer.built.path, layer.values)}")
+                    self._preset_names.clear()
+                case ev.Command(name):
+                    return self._obey(name)
+                case _ if not isinstance(message, ev.Request):
+                    return [message]
+        except SketchbookError as error:
+            self.tell(str(error))
+        return []
+
+    def _obey(self, command: str) -> list[ev.Event]:
+        stage = self.stage
+        if command == "tap":
+            return [
+                ev.Beat(
+                    *self._tapper.tap(stage.index * stage.dt, stage.signals.beat, stage.signals.bpm)
+                )
+            ]
+        if command in ("next", "previous") and len(stage.show.scenes) > 1:
+            self._backstage.order(
+                ev.Cue(
+                    stage.show.after(stage.playing.scene.name, 1 if command == "next" else -1).name
+                )
+            )
+        elif command == "undo":
+            sketch, past = max(stage.cast.history.items(), key=lambda item: item[1][-1])
+            if len(past) < 2:
+                raise SketchbookError("There is no earlier version to go back to.")
+            self._backstage.order(ev.Reload(sketch, past[-2]))
+        elif command == "still" and self.capture:
+            self.capture.still_wanted = True
+        elif command == "clip" and self.capture:
+            if not self.take:
+                raise SketchbookError("A clip is made from the take, and this show keeps none.")
+            self.take.flush()
+            self.capture.clip(self.take.path, self.soundtrack)
+        return []
+
+    def _log_files(self) -> None:
+        """Only the files of revisions that were played: a failed edit stays out of the take."""
+        assert self.take
+        while self._library.news:
+            self._unlogged.append(self._library.news.popleft())
+        played = self.stage.cast.played
+        for key in [key for key in self._unlogged if key[1] == 0 or key[:2] in played]:
+            self._unlogged.remove(key)
+            self.take.note_file(key, self._library.blobs[key])
+        del self._unlogged[:-256]
+
+    def _presets(self, layer: Layer) -> tuple[str, ...]:
+        path, now = layer.built.path, time.monotonic()
+        if self._preset_names.get(path, (0.0,))[0] < now:
+            self._preset_names[path] = now + 3, tuple(presets.available(path))
+        return self._preset_names[path][1]
+
+    def _recording(self) -> str:
+        return self.capture.recording if self.capture else ""

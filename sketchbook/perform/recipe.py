@@ -1,0 +1,77 @@
+"""What a file says about how it was made."""
+
+import json
+import shlex
+from collections.abc import Iterable
+from typing import Any
+
+from sketchbook.engine.compose import Request
+from sketchbook.engine.layer import Layer
+from sketchbook.engine.plan import Plan
+from sketchbook.engine.values import Values
+from sketchbook.events import MASTER, Value
+
+
+def as_typed(value: Value) -> str:
+    if isinstance(value, tuple):
+        return ",".join(map(repr, value))
+    return str(value).lower() if isinstance(value, bool) else "" if value is None else str(value)
+
+
+def render_command(request: Request, plan: Plan, is_show: bool) -> list[str]:
+    """Presets are spelt out, so the command still works after they change."""
+    words = ["render", *request.sketches]
+    options: dict[str, dict[str, Any]] = {
+        "--set": request.values,
+        "--map": request.maps,
+        "--connect": request.connections,
+    }
+    if is_show:
+        words += [f"--preset={preset}" for preset in request.presets]
+    else:
+        layers, show = plan.show.scenes[0].layers, plan.show
+
+        def named(field: str, of_master: dict[str, Any]) -> dict[str, Any]:
+            own = {
+                f"{layer.name}.{n}": v for layer in layers for n, v in getattr(layer, field).items()
+            }
+            return own | {f"{MASTER}.{name}": value for name, value in of_master.items()}
+
+        options = {
+            "--set": named("values", show.master),
+            "--map": named("maps", show.master_maps),
+            "--connect": named("inputs", {}),
+        }
+    for option, pairs in options.items():
+        for name, value in pairs.items():
+            words += [option, f"{name}={as_typed(value)}"]
+    return [
+        *words,
+        "--seed",
+        str(plan.seed),
+        "--fps",
+        str(plan.fps),
+        *(["--bpm", repr(plan.bpm)] if plan.bpm != 120 else []),
+    ]
+
+
+def write(
+    command: list[str], plan: Plan, layers: Iterable[Layer] = (), master: Values | None = None
+) -> str:
+    played = {
+        layer.name: {"sketch": layer.plan.sketch, "parameters": layer.values.current}
+        for layer in layers
+    }
+    made = {"version": 1, "command": command, "seed": plan.seed, "layers": played}
+    return json.dumps(
+        made | ({"master": master.changed()} if master else {}), separators=(",", ":")
+    )
+
+
+def command_line(recipe: str) -> str:
+    """Quoted, and with nothing that a terminal would act on, as the file may be anyone's."""
+    words = [
+        "".join(c if c.isprintable() else "?" for c in str(word))
+        for word in json.loads(recipe)["command"]
+    ]
+    return shlex.join(["sketchbook", *words])

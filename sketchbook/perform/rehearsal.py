@@ -1,0 +1,196 @@
+"""The spare process: tries code where a crash or a hang costs nothing, and compiles its kernels
+into the cache that the show then loads them from.
+"""
+
+import faulthandler
+import gc
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+from numba.core import event as numba_events
+
+from sketchbook import compute
+from sketchbook import events as ev
+from sketchbook.canvas import Canvas
+from sketchbook.discovery.catalog import Catalog
+from sketchbook.engine import presets
+from sketchbook.engine.compose import Request, compose
+from sketchbook.engine.layer import Pen
+from sketchbook.engine.library import Key, Snapshots
+from sketchbook.engine.plan import Plan, Scene, Show
+from sketchbook.engine.stage import Stage
+from sketchbook.errors import SketchbookError
+
+CALL_SECONDS, SETUP_SECONDS, COMPILE_SECONDS = 2, 4, 120
+
+
+class Job(Struct):
+    plan: Plan
+    """Every scene of its show is tried."""
+    device: str
+    store: str
+    installed: list[str]
+    homes: dict[str, str]
+    revisions: dict[str, int]
+    blobs: list[tuple[Key, str]]
+    request: Request | None = None
+    """If given, the show is composed again, and the scenes that differ from the plan's are tried."""
+    every_choice: bool = False
+    patience: float = 0.0
+    """Seconds on top of the usual limits, for a show that is slow as it is."""
+
+
+class Verdict(Struct):
+    error: str = ""
+    blobs: list[tuple[Key, str]] = []
+    asked: dict[str, list[str]] = {}
+    show: Show | None = None
+    compiled: int = 0
+    """How many functions this process has compiled so far. They are never freed."""
+
+
+def gestures(stage: Stage) -> list[list[ev.Event]]:
+    """A tick each of: nothing, a press, a drag with music, and every action."""
+    x = stage.cast.world_size[0] / 2
+    music: list[ev.Event] = [ev.Hit("note", 440.0), ev.Sound(0.5, (0.5,) * ev.BANDS, True, 440.0)]
+    actions = [
+        ev.Fire(layer.name, name) for layer in stage.layers for name in layer.built.code.actions
+    ]
+    return [
+        [],
+        [ev.Move(x, 0.5, True)],
+        [ev.Move(x * 1.1, 0.55, True), ev.Wheel(1.0), *music],
+        [ev.Move(x * 1.1, 0.55, False), *actions],
+    ]
+
+
+class _Deadline(numba_events.Listener):
+    """Ends the process, with a traceback, even from inside a kernel that holds the GIL."""
+
+    def __init__(self) -> None:
+        self.compiled = self._depth = 0
+        self._seconds = 0.0
+
+    @contextmanager
+    def within(self, seconds: float) -> Iterator[None]:
+        self._seconds = seconds
+        faulthandler.dump_traceback_later(seconds, exit=True)
+        try:
+            yield
+        finally:
+            self._seconds = 0.0
+            faulthandler.cancel_dump_traceback_later()
+
+    def on_start(self, event: Any) -> None:
+        self.compiled += 1
+        self._depth += 1
+        if self._seconds:
+            faulthandler.dump_traceback_later(COMPILE_SECONDS, exit=True)
+
+    def on_end(self, event: Any) -> None:
+        self._depth -= 1
+        if self._seconds and not self._depth:
+            faulthandler.dump_traceback_later(self._seconds, exit=True)
+
+
+class Rehearsals:
+    def __init__(self, pen: Pen) -> None:
+        self._deadline = _Deadline()
+        self._pen = pen
+        numba_events.register("numba:compile", self._deadline)
+
+    def serve(self) -> None:
+        """Answer jobs on standard input until it closes, as it does when the show dies."""
+        answers = os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        jobs, sys.stdin = sys.stdin.buffer, open(os.devnull)  # noqa: SIM115
+        faulthandler.enable()
+        for line in jobs:
+            answers.write(
+                msgspec.json.encode(self.judge(msgspec.json.decode(line, type=Job))) + b"\n"
+            )
+            answers.flush()
+            gc.collect()
+            gc.freeze()
+
+    def judge(self, job: Job) -> Verdict:
+        if compute.device() != job.device or not self._deadline.compiled:
+            compute.use(job.device, threads=1)
+        library = Snapshots(Catalog(map(Path, job.installed)), Path(job.store))
+        library.homes = {sketch: Path(path) for sketch, path in job.homes.items()}
+        library.blobs = dict(job.blobs)
+        verdict, scenes = Verdict(), job.plan.show.scenes
+        try:
+            if job.request:
+                with self._deadline.within(SETUP_SECONDS + job.patience):
+                    verdict.show = compose(job.request, library, job.revisions)
+                scenes = [scene for scene in verdict.show.scenes if scene not in scenes]
+            for scene in scenes:
+                stage = self._try(job, library, scene)
+                if job.every_choice:
+                    self._warm(stage)
+            if not scenes and not job.request:
+                _warm_compiler()
+        except SketchbookError as error:
+            verdict.error = library.explain(str(error))
+        verdict.blobs, verdict.compiled = list(library.blobs.items()), self._deadline.compiled
+        verdict.asked = {str(path): list(sketches) for path, sketches in library.asked.items()}
+        return verdict
+
+    def _try(self, job: Job, library: Snapshots, scene: Scene) -> Stage:
+        plan = replace(job.plan, show=Show("", [scene]))
+        with self._deadline.within(SETUP_SECONDS + job.patience):
+            stage = Stage(plan, library, pen=self._pen, revisions=job.revisions)
+        ticks = gestures(stage)
+        for number, events in enumerate(ticks):
+            # Drawing is the slow part, and a plain edit has 200 ms to reach the screen.
+            undrawn = [ev.Late(stepped=True)] if 0 < number < len(ticks) - 1 else []
+            first_paint = number == 0 and any(layer.built.code.paints for layer in stage.layers)
+            with self._deadline.within(CALL_SECONDS + job.patience + 30 * first_paint):
+                stage.advance([*events, *undrawn])
+        for layer in stage.layers:
+            layer.check_finite()
+        return stage
+
+    def _warm(self, stage: Stage) -> None:
+        """Compile what each menu, switch and preset needs, so that none stalls on first use."""
+        trials: list[ev.Event] = [
+            ev.Set(ev.MASTER, "bloom", 1.0),
+            ev.Set(ev.MASTER, "brightness", 0.5),
+        ]
+        for layer in stage.layers:
+            knobs, path = layer.values.knobs, layer.built.path
+            for name, knob in knobs.items():
+                if knob.kind in ("choice", "bool") or knob.default == 0 or name == "opacity":
+                    trials += [ev.Set(layer.name, name, value) for value in knob.extremes()]
+            for name in presets.available(path):
+                with suppress(SketchbookError):
+                    trials.append(ev.Recall(layer.name, *presets.load(path, name, knobs)))
+        everyone = [stage.master, *(layer.values for layer in stage.layers)]
+        usual = [dict(values.current) for values in everyone]
+        for trial in trials:
+            with suppress(SketchbookError), self._deadline.within(COMPILE_SECONDS):
+                for values, start in zip(everyone, usual, strict=True):
+                    values.current = dict(start)
+                stage.advance([trial, ev.Late(stepped=False)])
+                stage.advance(stage.wishes())
+                stage.advance([ev.Move(0.5, 0.5, True), ev.Move(0.52, 0.5, False)])
+
+
+def _warm_compiler() -> None:
+    """numba's first compile is slow, and so is that of the functions which every shader calls."""
+    source = (
+        "import math\ndef shader(x, y, t):\n"
+        "    return math.sin(x + t), math.cos(y), math.exp(-math.sin(x)) % 1\n"
+    )
+    namespace: dict[str, Any] = {"__source__": source, "__name__": "warming"}
+    exec(compile(source, "warming", "exec"), namespace)
+    with compute.uncached():
+        Canvas((16, 16)).shade(namespace["shader"])

@@ -1,0 +1,104 @@
+"""The show's end of the spare process."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from sketchbook.perform.rehearsal import Job, Verdict
+
+MOST_COMPILED = 120
+"""numba never frees compiled code, so after this many functions the process is replaced."""
+
+
+class Spare:
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._closed = False
+
+    def judge(self, job: Job) -> Verdict:
+        process = self._process or self._start()
+        assert process.stdin and process.stdout
+        self._log.seek(0)
+        self._log.truncate()
+        try:
+            process.stdin.write(msgspec.json.encode(job) + b"\n")
+            process.stdin.flush()
+            verdict = msgspec.json.decode(process.stdout.readline(), type=Verdict)
+        except (OSError, ValueError, msgspec.DecodeError):
+            process.kill()
+            process.wait()
+            self._log.seek(0)
+            verdict = Verdict(
+                _obituary(self._log.read().decode(errors="replace"), job), compiled=MOST_COMPILED
+            )
+        if verdict.compiled >= MOST_COMPILED:
+            self._stop()
+        return verdict
+
+    @property
+    def running(self) -> bool:
+        return self._process is not None
+
+    def close(self) -> None:
+        self._closed = True
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        if self._closed:
+            raise InterruptedError("the show is over")
+        self._log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        self._process = start_behind(
+            "sketchbook.cli.spare", stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log
+        )
+        return self._process
+
+    def _stop(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            with suppress(OSError), process:
+                process.kill()
+            self._log.close()
+
+
+def start_behind(module: str, *args: str, **streams: object) -> subprocess.Popen[bytes]:
+    """Run a module at a priority below the show's, out of reach of the terminal's Ctrl-C."""
+    flags = getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0) | getattr(
+        subprocess, "CREATE_NEW_PROCESS_GROUP", 0
+    )
+    # -P, because the current folder may well hold a wave.py.
+    command = [sys.executable, "-P", "-m", module, *args]
+    group = {"process_group": 0} if os.name == "posix" else {}
+    process = subprocess.Popen(command, creationflags=flags, **group, **streams)  # type: ignore[call-overload]
+    if hasattr(os, "setpriority"):
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, process.pid, 10)
+    return process
+
+
+def _obituary(log: str, job: Job) -> str:
+    """The user's line and the cause, out of what faulthandler wrote."""
+    homes = [Path(path) for path in job.homes.values()]
+    frames = re.findall(r'File "([^"]+)", line (\d+)', log)
+    # faulthandler escapes whatever is not ASCII.
+    folders = {
+        str(home.parent).encode("ascii", "backslashreplace").decode(): home.parent for home in homes
+    }
+    places = (
+        f"{folders[os.path.dirname(path)] / os.path.basename(path)}:{line}"
+        for path, line in frames
+        if os.path.dirname(path) in folders
+    )
+    if "Timeout (" in log:
+        cause = "this did not finish in time. Is there an endless loop?"
+    else:
+        crash = re.search(r"(?:Fatal Python error|Windows fatal exception): (.*)", log)
+        cause = f"this ended the process that it was tried in ({crash[1] if crash else log.strip().rpartition(chr(10))[2][:200] or 'it exited'})"
+    return f"{next(places, homes[0] if homes else 'the sketch')}: {cause}"

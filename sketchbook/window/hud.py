@@ -1,0 +1,76 @@
+"""What the window draws over the picture for the performer. None of it is captured."""
+
+import os
+import textwrap
+from typing import Any
+
+import numpy as np
+
+from sketchbook.canvas import Remarks
+from sketchbook.ports import ShowState
+from sketchbook.window import keys
+
+INK, DIM, ACCENT, ALARM = "#E8ECF2", "#8C96A6", "#5FD4E0", "#FF7A70"
+LINE = 22
+TEXT_SIZE = 14
+
+
+def slab(g: Any, x: float, y: float, width: float, height: float, alpha: int = 215) -> None:
+    g.fill(10, 13, 20, alpha)
+    g.rect(x, y, width, height)
+
+
+def label(g: Any, text: str, x: float, y: float, color: str = INK) -> None:
+    """`y` is the top of a line."""
+    g.fill(color)
+    g.text(text, x, y + 16)
+
+
+def draw_lines(g: Any, show: ShowState, remarks: Remarks, status: bool) -> None:
+    """From the bottom left corner upwards."""
+    master, lines = show.layers[-1].values, []
+    if status:
+        flags = ["paused"] * bool(master["freeze"]) + ["blackout"] * bool(master["blackout"])
+        flags += [f"recording {show.recording}"] * bool(show.recording) + [show.scene] * bool(
+            show.scenes
+        )
+        parts = [f"{show.fps:.0f} fps", f"{show.frame_ms:.1f} ms", *flags, "? keys"]
+        lines += [("    ".join(parts), ALARM if show.recording else DIM)]
+        lines += [(text, INK) for text in (*remarks.captions, show.notice) if text]
+    if master["errors"]:
+        short = show.error.replace(os.getcwd() + os.sep, "")
+        for text in (remarks.warning, short):
+            lines += [
+                (part, ALARM) for part in reversed(textwrap.wrap(text, max(g.width // 8, 20))[:4])
+            ]
+    for row, (text, color) in enumerate(lines):
+        top = g.height - 8 - (row + 1) * LINE
+        slab(g, 8, top, g.text_width(text) + 16, LINE, 170)
+        label(g, text, 16, top, color)
+    if status and remarks.curve:
+        _draw_curve(g, *remarks.curve, top=g.height - 80 - len(lines) * LINE)
+
+
+def _draw_curve(g: Any, values: np.ndarray, mark: float, top: float) -> None:
+    values = np.nan_to_num(values[:: len(values) // 600 + 1], posinf=0, neginf=0)
+    if len(values) < 2:
+        return
+    slab(g, 8, top, 316, 68, 170)
+    shares = (values - values.min()) / (np.ptp(values) or 1)
+    points = np.column_stack([np.linspace(16, 316, len(values)), top + 62 - 56 * shares])
+    g.stroke(DIM)
+    g.lines(np.hstack([points[:-1], points[1:]]))
+    if 0 <= mark <= 1:
+        g.stroke(ACCENT)
+        g.line(16 + 300 * mark, top + 3, 16 + 300 * mark, top + 65)
+    g.no_stroke()
+
+
+def draw_keys(g: Any, show: ShowState) -> None:
+    rows = keys.listing(show)
+    tall = max(min((g.height - 140) // LINE, len(rows)), 1)
+    slab(g, 8, 8, -(-len(rows) // tall) * 290, tall * LINE + 16)
+    for place, (key, text) in enumerate(rows):
+        x, y = 20 + place // tall * 290, 16 + place % tall * LINE
+        label(g, key, x, y, ACCENT)
+        label(g, text[:34], x + 56, y)

@@ -1,0 +1,97 @@
+"""Carries frames from the show's thread to the window's, scaled to fit."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sketchbook import compute
+from sketchbook.canvas.optics import fetch
+from sketchbook.compute.maths import Array, f32, i32, u32
+from sketchbook.ports import Frame
+from sketchbook.window.java import raster, shared_with_java
+
+BUFFERS = 3
+
+
+class Fit(NamedTuple):
+    """Where the picture lies in the window. It keeps its shape, with black around it."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+
+    @classmethod
+    def of(cls, picture: tuple[int, int], window: tuple[int, int]) -> Fit:
+        scale = min(window[0] / picture[0], window[1] / picture[1])
+        width, height = (max(round(side * scale), 1) for side in picture)
+        return cls((window[0] - width) // 2, (window[1] - height) // 2, width, height)
+
+
+class Screen:
+    def __init__(self, window: tuple[int, int]) -> None:
+        self.window = window
+        self._changed = threading.Condition()
+        self._waiting: deque[tuple[np.ndarray, Any]] = deque()
+        self._free: list[tuple[np.ndarray, Any]] = []
+        self._showing: tuple[np.ndarray, Any] | None = None
+
+    @property
+    def behind(self) -> bool:
+        return bool(self._waiting)
+
+    def offer(self, frame: Frame) -> None:
+        """On the show's thread. If the window is behind, the oldest waiting frame is dropped."""
+        shape = self.window[::-1]
+        with self._changed:
+            self._free = [spare for spare in self._free if spare[0].shape == shape]
+            full = len(self._waiting) >= BUFFERS
+            spare = self._free.pop() if self._free else self._waiting.popleft() if full else None
+        if spare is None or spare[0].shape != shape:
+            pixels = np.zeros(shape, np.uint32)
+            spare = pixels, shared_with_java(pixels)
+        if frame.shape == shape:
+            np.copyto(spare[0], frame)
+        else:
+            scale_into(spare[0], frame)
+        with self._changed:
+            self._waiting.append(spare)
+            self._changed.notify()
+
+    def show(self, sketch: Any) -> bool:
+        """On the window's thread: wait a moment for a frame and draw. False if it was an old one."""
+        self.window = sketch.width, sketch.height
+        with self._changed:
+            if fresh := bool(self._changed.wait_for(lambda: self._waiting, 0.05)):
+                self._free += filter(None, [self._showing])
+                self._showing = self._waiting.popleft()
+        target = raster(sketch)
+        if (
+            self._showing
+            and self._showing[0].shape == self.window[::-1]
+            and len(target) == self._showing[0].size
+        ):
+            self._showing[1].get(0, target)
+        return fresh
+
+
+def scale_into(window: np.ndarray, frame: Frame) -> None:
+    size = frame.shape[1], frame.shape[0]
+    fit = Fit.of(size, (window.shape[1], window.shape[0]))
+    box = fit.top, fit.top + fit.height, fit.left, fit.left + fit.width
+    out, source = compute.array(window, np.uint32), compute.flat(compute.array(frame, np.uint32))
+    compute.grid(_scaled, box, out, source, size, fit.left, fit.top, size[1] / fit.height)
+    compute.copy(window, out)
+
+
+def _scaled(
+    y: int, x: int, out: Array, frame: Array, size: Any, left: int, top: int, step: float
+) -> None:
+    even, odd = fetch(
+        frame, size, (f32(i32(x - left)) + 0.5) * step - 0.5, (f32(y - top) + 0.5) * step - 0.5
+    )
+    out[y, x] = u32(even | (odd << 8))

@@ -1,0 +1,207 @@
+"""The py5 sketch that shows a host's frames and sends back the pointer and the keys."""
+
+import logging
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from sketchbook import events as ev
+from sketchbook.errors import SketchbookError
+from sketchbook.perform.host import Host
+from sketchbook.window import hud, keys
+from sketchbook.window.java import java, load_py5, screens
+from sketchbook.window.panel import Panel
+from sketchbook.window.screen import Fit, Screen
+
+log = logging.getLogger(__name__)
+_KEY_NAMES = {9: "tab", 27: "esc", 32: "space", 37: "left", 38: "up", 39: "right", 40: "down"}
+"""By Java's key code."""
+
+
+def display_size(display: int) -> tuple[int, int]:
+    load_py5()
+    sizes = screens()
+    if not 1 <= display <= len(sizes):
+        raise SketchbookError(
+            f"There is no display {display}. This machine has {len(sizes)}, counted from 1."
+        )
+    return sizes[display - 1]
+
+
+class Window:
+    def __init__(self, host: Host, display: int, fullscreen: bool) -> None:
+        self._host, self._display, self._fullscreen = host, display, fullscreen
+        size, room = host.stage.size, display_size(display)
+        if fullscreen:
+            size = room
+        elif size[0] > room[0] or size[1] > room[1]:
+            size = Fit.of(size, (room[0] * 9 // 10, room[1] * 17 // 20))[2:]
+        self._screen, self._panel = Screen(size), Panel()
+        self._status, self._help = not fullscreen, False
+        self._on_panel = False
+        self._ended = threading.Event()
+        self._g: Any = None
+        host.counts_own_frames = False
+        host.watch(self._screen.offer)
+
+    def run(self, play: Callable[[], None], finish: Callable[[], None]) -> None:
+        """On the main thread. `play` runs on another once the window is up.
+
+        `finish` is called from the window too, as macOS ends the process right after it closes.
+        """
+
+        def perform() -> None:
+            try:
+                play()
+            finally:
+                self._ended.set()
+
+        show = threading.Thread(target=perform, name="show")
+
+        def draw() -> None:
+            if not show.ident and self._g.frame_count > 2:  # by when the fonts have loaded
+                show.start()
+            self._draw()
+
+        def exiting() -> None:
+            self._host.stopping.set()
+            if show.ident:
+                show.join()
+            finish()
+
+        callbacks = {
+            "settings": self._settings, "setup": self._setup, "draw": draw, "exiting": exiting,
+            "mouse_pressed": self._pressed, "mouse_dragged": self._moved, "mouse_moved": self._moved,
+            "mouse_released": self._released, "key_pressed": self._key,
+        }  # fmt: skip
+        methods = {
+            name: _without_event(self._guarded(callback)) for name, callback in callbacks.items()
+        }
+        wheel = self._guarded(self._wheel)
+        methods["mouse_wheel"] = lambda _, event: wheel(event)
+        self._g = type("Sketchbook", (load_py5().Sketch,), methods)()
+        self._g.run_sketch(block=False, py5_options=[f"--display={self._display}"])
+        while (
+            not self._g.is_dead
+        ):  # py5's own wait is too coarse, and signals need this thread awake
+            threading.Event().wait(0.03)
+
+    def _guarded(self, callback: Callable[..., None]) -> Callable[..., None]:
+        """An exception that reached py5 would leave the process hanging."""
+
+        def guarded(*args: Any) -> None:
+            try:
+                callback(*args)
+            except Exception as error:
+                self._host.report(
+                    f"window {type(error)}", f"The window failed to draw or respond: {error!r}"
+                )
+                log.debug("in the window", exc_info=True)
+
+        return guarded
+
+    def _settings(self) -> None:
+        g = self._g
+        if self._fullscreen:
+            g.full_screen(g.JAVA2D, self._display)
+        else:
+            g.size(*self._screen.window, g.JAVA2D)
+        g.pixel_density(1)
+
+    def _setup(self) -> None:
+        g = self._g
+        g.window_title(f"sketchbook: {self._host.state().title}")
+        g.window_resizable(not self._fullscreen)
+        g.frame_rate(1000)  # The show's clock sets the pace.
+        g.background(0)
+        g.no_stroke()
+        g.text_size(hud.TEXT_SIZE)
+        g.text(" ", 0, 0)
+        self._native().setFocusTraversalKeysEnabled(False)
+
+    def _native(self) -> Any:
+        return self._g.get_surface().get_native()
+
+    def _draw(self) -> None:
+        g, host = self._g, self._host
+        if self._ended.is_set() and not self._screen.behind:
+            g.exit_sketch()
+        if self._screen.show(g):
+            host.stats.mark()
+        show = host.state()
+        hud.draw_lines(g, show, host.remarks, self._status)
+        if self._help:
+            hud.draw_keys(g, show)
+        if self._panel.open:
+            self._panel.draw(g, show)
+
+    def _send(self, message: ev.Event | ev.Request | None) -> None:
+        if message is not None:
+            self._host.send(message)
+
+    def _point(self, down: bool) -> None:
+        g = self._g
+        fit = Fit.of(self._host.stage.size, self._screen.window)
+        x, y = (g.mouse_x + 0.5 - fit.left) / fit.height, (g.mouse_y + 0.5 - fit.top) / fit.height
+        self._send(ev.Move(round(x, 4), round(y, 4), down))
+
+    def _pressed(self) -> None:
+        g = self._g
+        self._on_panel = self._panel.covers(g.mouse_x, g.mouse_y)
+        if self._on_panel:
+            self._send(self._panel.press(g.mouse_x, g.mouse_y))
+        else:
+            self._point(True)
+
+    def _moved(self) -> None:
+        if self._on_panel:
+            self._send(self._panel.drag(self._g.mouse_x))
+        else:
+            self._point(bool(self._g.is_mouse_pressed))
+
+    def _released(self) -> None:
+        if self._on_panel:
+            self._panel.release()
+        else:
+            self._point(False)
+        self._on_panel = False
+
+    def _wheel(self, event: Any) -> None:
+        if self._panel.covers(self._g.mouse_x, self._g.mouse_y):
+            self._panel.scroll(event.get_count())
+        else:
+            self._send(ev.Wheel(float(event.get_count())))
+
+    def _key(self) -> None:
+        g, show = self._g, self._host.state()
+        key = _KEY_NAMES.get(g.key_code) or str(g.key).lower()
+        fired = keys.actions_for(key, show) or (keys.actions_for("+", show) if key == "=" else [])
+        if key == "tab":
+            self._panel.open = not self._panel.open
+        elif key == "?":
+            self._help = not self._help
+        elif fired:
+            for message in fired:
+                self._send(message)
+        elif key in keys.SHOW_KEYS:
+            self._send(keys.SHOW_KEYS[key][1](show))
+        elif key == "p":
+            self._send(ev.SavePreset(self._panel.layer(show).name))
+        elif key == "i":
+            self._status = not self._status
+        elif key == "f" and not self._fullscreen:
+            self._toggle_full_screen()
+
+    def _toggle_full_screen(self) -> None:
+        frame = self._native().getFrame()
+        device = frame.getGraphicsConfiguration().getDevice()
+        entering = device.getFullScreenWindow() is None
+        self._status = not entering
+        java("java.awt.EventQueue").invokeLater(
+            lambda: device.setFullScreenWindow(frame if entering else None)
+        )
+
+
+def _without_event(callback: Callable[[], None]) -> Any:
+    """py5 counts a method's parameters to decide whether to pass it the event."""
+    return lambda _: callback()
