@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.compute.device import Box, Kernel, wrapping
+from sketchbook.compute.device import Box, Kernel, Scatter, wrapping
 from sketchbook.compute.maths import Array, clamp, f32, i32, u32
 from sketchbook.errors import unknown
 from sketchbook.params import BLENDS
 
 Rgb = tuple[float, float, float]
 OVER, ADD, SCREEN, LIGHTEN = range(4)
+BARE, PIXELS, LIGHT = range(3)
+"""What a mark is blended with: black, the packed frame, or the floating-point copy."""
 KNEE = 0.6
 """Added light is exact up to here, and then eases towards white without ever clipping."""
 
@@ -28,7 +30,8 @@ class Compositor:
         self.pixels = compute.zeros((self.height, self.width), np.uint32)
         self._light: tuple[Array, ...] = ()
         self._in_light = False
-        self._keep, self._background = 0.0, (0.0, 0.0, 0.0)
+        self._keep = 0.0
+        self._background: tuple[float, ...] = (0.0, 0.0, 0.0)
         self._blank = True
         self._shortcuts = 0
         self._scratch: dict[str, Array] = {}
@@ -38,7 +41,8 @@ class Compositor:
 
         With nothing kept, the first `shortcuts` marks skip the floating-point copy.
         """
-        self._keep, self._background = 0.0 if self._blank else keep, background
+        self._keep = 0.0 if self._blank else keep
+        self._background = tuple(min(max(level, 0.0), 1.0) for level in background)
         self._shortcuts = shortcuts if keep == 0 else 0
 
     def clear(self) -> None:
@@ -47,23 +51,33 @@ class Compositor:
 
     def paint(
         self, color: Kernel, *args: Any, blend: str = "over", opacity: float = 1.0,
-        box: Box | None = None,
+        box: Box | None = None, after: Scatter | None = None,
     ) -> None:  # fmt: skip
-        """Blend in `color(y, x, *args) -> (red, green, blue, alpha)`."""
+        """Blend in `color(y, x, *args) -> (red, green, blue, alpha)`.
+
+        `after` a scatter, the pixel's total comes before the arguments.
+        """
         if blend not in BLENDS:
             raise unknown("blend", blend, BLENDS)
         if box not in (None, self.whole):
             self.settle()
-        direct = self._shortcuts > 0
-        self._shortcuts -= direct
-        if not direct and not self._in_light:
+        keep, route = float(self._keep), LIGHT
+        if self._shortcuts:
+            self._shortcuts -= 1
+            route = BARE if not (keep or any(self._background) or blend == "add") else PIXELS
+        elif not self._in_light:
             self._light = self._light or tuple(compute.zeros(self.pixels.shape) for _ in range(3))
-            if self._keep:
+            if keep:
                 compute.grid(_unpack_into, self.whole, self.pixels, *self._light)
-        self._in_light = not direct
-        how = float(self._keep), self._background, BLENDS.index(blend), float(opacity)
-        planes = () if direct else self._light
-        compute.grid(_painter(color, direct), box or self.whole, self.pixels, planes, how, *args)
+        self._in_light = route == LIGHT
+        # The little extra keeps a fade to black clear of denormal numbers, which are slow.
+        how = keep, tuple(level * (1 - keep) + 1e-12 for level in self._background), float(opacity)
+        painter = _painter(color, route, OVER if route == BARE else BLENDS.index(blend))
+        args = self.pixels, self._light if self._in_light else (), how, *args
+        if after:
+            compute.scatter(after, _with_total(painter), *args, box=box)
+        else:
+            compute.grid(painter, box or self.whole, *args)
         self._keep, self._blank = 1.0, False
 
     def settle(self) -> None:
@@ -107,46 +121,52 @@ def dither(y: int, x: int) -> float:
 
 def add_softly(below: float, light: float) -> float:
     """Adds on an unbounded scale and maps that back under 1, so the order does not matter."""
-    room = min(1.0 - below, 1.0 - KNEE)
-    excess = max(light - max(KNEE - below, 0.0), 0.0)
-    eased = 1.0 - room / (1.0 + excess * room * (1.0 / (1.0 - KNEE) ** 2))
-    return eased if excess > 0.0 else below + light
-
-
-def _blended(below: float, above: float, alpha: float, blend: int) -> float:
-    light = max(0.0, above * alpha)
-    if blend == ADD:
-        return clamp(add_softly(below, min(light, 1e6)), 0.0, 1.0)
-    above = clamp(above, 0.0, 1.0)
-    if blend == SCREEN:
-        above += below - above * below
-    elif blend == LIGHTEN:
-        above = max(above, below)
-    return below + (above - below) * clamp(alpha, 0.0, 1.0)
-
-
-def _faded(level: float, keep: float, background: float) -> float:
-    left = (level - background) * keep
-    return background + (left if abs(left) > 1e-6 else 0.0)
+    plain = min(below + light, max(below, KNEE))
+    room = 1.0 - plain
+    return 1.0 - room / (1.0 + (below + light - plain) * room * (1.0 / (1.0 - KNEE) ** 2))
 
 
 @wrapping
-def _painter(color: Kernel, direct: bool) -> Kernel:
+def _painter(color: Kernel, route: int, blend: int) -> Kernel:
+    """Compiled for one route and one blend, as most of a pixel's work would be choosing."""
+    bare, in_light = route == BARE, route == LIGHT
+    adds, screens, lightens = blend == ADD, blend == SCREEN, blend == LIGHTEN
+
+    def blended(below: float, above: float, alpha: float) -> float:
+        if adds:
+            return add_softly(below, clamp(above * alpha, 0.0, 1e6))
+        above, alpha = clamp(above, 0.0, 1.0), clamp(alpha, 0.0, 1.0)
+        if bare:
+            return above * alpha
+        if screens:
+            above += below - above * below
+        if lightens:
+            above = max(above, below)
+        return below + (above - below) * alpha
+
     def paint(y: int, x: int, pixels: Array, light: Any, how: Any, *args: Any) -> None:
-        keep, background, blend, opacity = how
-        if direct:
-            r, g, b = unpack(pixels[y, x])
-        else:
+        keep, ground, opacity = how
+        if in_light:
             r, g, b = light[0][y, x], light[1][y, x], light[2][y, x]
+        else:
+            r, g, b = unpack(pixels[y, x])
         red, green, blue, alpha = color(y, x, *args)
-        r = _blended(_faded(r, keep, background[0]), red, alpha * opacity, blend)
-        g = _blended(_faded(g, keep, background[1]), green, alpha * opacity, blend)
-        b = _blended(_faded(b, keep, background[2]), blue, alpha * opacity, blend)
-        if not direct:
+        r = blended(r * keep + ground[0], red, alpha * opacity)
+        g = blended(g * keep + ground[1], green, alpha * opacity)
+        b = blended(b * keep + ground[2], blue, alpha * opacity)
+        if in_light:
             light[0][y, x], light[1][y, x], light[2][y, x] = r, g, b
         pixels[y, x] = pack(r, g, b, dither(y, x))
 
     return paint
+
+
+@wrapping
+def _with_total(paint: Kernel) -> Kernel:
+    def finish(y: int, x: int, total: int, pixels: Array, light: Any, how: Any, *args: Any) -> None:
+        paint(y, x, pixels, light, how, total, *args)
+
+    return finish
 
 
 def _nothing(y: int, x: int) -> tuple[float, ...]:

@@ -9,7 +9,7 @@ from sketchbook import compute
 from sketchbook.canvas.compositor import Compositor, dither
 from sketchbook.canvas.stretch import slopes_at, stretch, value_at
 from sketchbook.compute.device import Kernel
-from sketchbook.compute.maths import Array, accumulate, clamp, f32, i32, mix, sqrt, u32
+from sketchbook.compute.maths import Array, accumulate, clamp, f32, i32, mix, place, sqrt, u32
 
 LIGHT_UNIT = 16384
 SUN_SLANT = 0.11
@@ -26,21 +26,25 @@ def bending(slope_squared: float, index: float) -> float:
 
 
 def caustics(height: Array, depth: float, index: float = 1.333, slant: float = 0.0) -> Array:
-    """The brightness of the floor under a surface, whose heights and depth are in cells. Mean 1.
+    """The brightness of the floor under a surface that spans the canvas. Its mean is 1.
 
-    The light through each cell spreads over the rectangle where the cell's sides land.
+    Heights and depth are in canvas heights. The light through each cell spreads over the rectangle
+    where the cell's sides land.
     """
     height = compute.array(height)
-    east, south, light = (
-        compute.zeros(height.shape, dtype) for dtype in (np.float32, np.float32, np.int32)
+    (rows, cols), (east, south, light) = (
+        height.shape,
+        (compute.zeros(height.shape) for _ in range(3)),
     )
-    shift = min(round(slant * depth), min(height.shape) - 1)
-    compute.grid(_land, height.shape, east, south, height, float(depth), float(index), shift)
-    edges = compute.flat(east), compute.flat(south)
-    rows, cols = height.shape
-    compute.scatter(_rows_lit, _spread, height.size, rows, *edges, rows, cols, compute.flat(light))
-    compute.grid(_brightness, height.shape, east, light)
-    return east
+    shift = min(round(slant * depth * rows), min(rows, cols) - 1)
+    compute.grid(_land, height.shape, east, south, height, float(depth * rows), float(index), shift)
+    args = compute.flat(east), compute.flat(south), rows, cols
+    compute.scatter(
+        compute.Scatter(_spread, _rows_lit, height.size, args, height.shape, np.int32),
+        _brightness,
+        light,
+    )
+    return light
 
 
 def _mirrored(i: int, count: int) -> int:
@@ -58,18 +62,11 @@ def _land(
     rows, cols = i32(height.shape[0]), i32(height.shape[1])
     row, col = i32(y - shift), i32(x - shift)
     here = height[_mirrored(row, rows), _mirrored(col, cols)]
-    across = height[_mirrored(row, rows), _mirrored(col + 1, cols)] - here
-    down = height[_mirrored(row + 1, rows), _mirrored(col, cols)] - here
+    across = (height[_mirrored(row, rows), _mirrored(col + 1, cols)] - here) * f32(rows)
+    down = (height[_mirrored(row + 1, rows), _mirrored(col, cols)] - here) * f32(rows)
     reach = depth * bending(across * across + down * down, index)
     east[y, x] = _folded(f32(i32(x)) + 1.0 + reach * across, f32(cols))
     south[y, x] = _folded(f32(y) + 1.0 + reach * down, f32(rows))
-
-
-def _rows_lit(
-    i: int, east: Array, south: Array, rows: int, cols: int, light: Array
-) -> tuple[float, float]:
-    north = south[max(i - cols, 0)] if i >= cols else 0.0
-    return min(north, south[i]) - 1.0, max(north, south[i])
 
 
 def _ordered(a: float, b: float, size: float) -> tuple[float, float]:
@@ -77,21 +74,25 @@ def _ordered(a: float, b: float, size: float) -> tuple[float, float]:
     return low, min(max(max(a, b), low + 0.005), min(low + 16.0, size - 0.001))
 
 
+def _rows_lit(i: int, east: Array, south: Array, rows: int, cols: int) -> tuple[float, float]:
+    return _ordered(south[i - cols] if i >= cols else 0.0, south[i], f32(rows))
+
+
 def _spread(
-    i: int, top: int, bottom: int, east: Array, south: Array, rows: int, cols: int, light: Array
+    i: int, light: Array, window: Any, east: Array, south: Array, rows: int, cols: int
 ) -> None:
     left, right = _ordered(east[i - 1] if u32(i) % u32(cols) else 0.0, east[i], f32(cols))
-    upper, lower = _ordered(south[i - cols] if i >= cols else 0.0, south[i], f32(rows))
+    upper, lower = _rows_lit(i, east, south, rows, cols)
     density = LIGHT_UNIT / ((right - left) * (lower - upper))
-    for row in range(max(i32(upper), top), min(i32(lower) + 1, bottom)):
+    for row in range(max(i32(upper), window[0]), min(i32(lower) + 1, window[0] + window[1])):
         strip = density * (min(lower, f32(row) + 1.0) - max(upper, f32(row)))
         for col in range(i32(left), i32(right) + 1):
             share = min(right, f32(col) + 1.0) - max(left, f32(col))
-            accumulate(light, row * cols + col, i32(strip * share + 0.5))
+            accumulate(light, place(window, row, col), i32(strip * share + 0.5))
 
 
-def _brightness(y: int, x: int, out: Array, light: Array) -> None:
-    out[y, x] = f32(light[y, x]) * (1.0 / LIGHT_UNIT)
+def _brightness(y: int, x: int, light: int, out: Array) -> None:
+    out[y, x] = f32(light) * (1.0 / LIGHT_UNIT)
 
 
 def refract(
@@ -101,10 +102,7 @@ def refract(
     surface = stretch(onto, "surface", height, slopes=True)
     lit = bool(light and depth and index != 1)
     if lit:
-        rows = height.shape[0]
-        cells = onto.scratch("height in cells", height.shape)
-        compute.grid(_scaled, height.shape, cells, compute.array(height), float(rows))
-        brightness = stretch(onto, "caustics", caustics(cells, depth * rows, index, SUN_SLANT))
+        brightness = stretch(onto, "caustics", caustics(height, depth, index, SUN_SLANT))
         floor, plain = onto.scratch("lit floor", floor.shape, np.uint32), floor
         compute.grid(_light_floor, floor.shape, floor, plain, brightness, float(light))
     water = tuple(float(np.exp(-rate * depth * tint)) for rate in ABSORPTION)
@@ -113,10 +111,6 @@ def refract(
         _seen(lit, fringe > 0, shading > 0), surface, compute.flat(floor), (onto.width, onto.height),
         float(depth * onto.height), float(index), float(fringe), water, look, blend=blend, opacity=opacity,
     )  # fmt: skip
-
-
-def _scaled(y: int, x: int, out: Array, values: Array, scale: float) -> None:
-    out[y, x] = values[y, x] * scale
 
 
 def _light_floor(

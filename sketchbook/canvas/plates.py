@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.canvas import marks, palettes
+from sketchbook.canvas import palettes, raster
 from sketchbook.canvas.compositor import Compositor, pack, unpack
+from sketchbook.canvas.pictures import opaque
 from sketchbook.canvas.stretch import Area, slopes_at, stretch, value_at
+from sketchbook.compute.device import Box
 from sketchbook.compute.maths import (
     Array,
     clamp,
@@ -16,15 +18,17 @@ from sketchbook.compute.maths import (
     hypot,
     i32,
     mix,
-    random,
     smoothstep,
     sqrt,
+    u32,
+    u64,
 )
 from sketchbook.fields import Sand
 from sketchbook.fields.noise import noise
 from sketchbook.fields.plate import Vibrating
 
 Rgba = tuple[float, float, float, float]
+OPAQUE = u64(0xFF << 48)
 
 
 def _stretched(
@@ -59,35 +63,73 @@ def _steel(y: int, x: int, out: Array, edge: Any, cell: float, pixel: float, cen
     )
 
 
+def _box(onto: Compositor, plate: Vibrating) -> Box:
+    left, top = (int(edge * onto.height) for edge in plate.corner)
+    return (
+        top,
+        onto.height - top,
+        left // 16 * 16,
+        min((onto.width - left + 15) // 16 * 16, onto.width),
+    )
+
+
 def sand(
     onto: Compositor, plate: Vibrating, grains: Sand, radius: float, color: Any, blend: str
 ) -> None:
-    shades = onto.scratch("grain shades", (grains.count,), np.uint32)
-    compute.each(_grain_shade, grains.count, shades)
-    ink = marks.lay(onto, grains.xy, None, 2 * radius, shades, faint=False)
-    # The shadow falls down and to the right, so the row above is enough to read it from.
-    fall = max(round(0.0012 * onto.height), 1)
-    onto.paint(_sand, _metal(onto, plate), ink, fall, color, blend=blend)
-    compute.fill(ink)
+    onto.paint(opaque, _metal(onto, plate), blend=blend)
+    radius *= onto.height
+    args = compute.flat(grains.xy), float(onto.height), float(radius), max(round(2.4 * radius), 1)
+    kernel = _speck if radius < 0.6 else _grain
+    heap = compute.Scatter(kernel, _grain_rows, grains.count, args, onto.pixels.shape, np.uint64)
+    onto.paint(_sand, color, box=_box(onto, plate), after=heap)
 
 
-def _grain_shade(i: int, shades: Array) -> None:
-    tone, amber = 1.0 - 0.5 * random(i, 3) ** 2, random(i, 4) ** 4
-    shades[i] = marks.with_alpha(tone, tone * (1.0 - 0.16 * amber), tone * (1.0 - 0.4 * amber), 1.0)
+def _grain_rows(i: int, xy: Array, height: float, radius: float, fall: int) -> tuple[float, float]:
+    return xy[2 * i + 1] * height - radius - 0.5, xy[2 * i + 1] * height + radius + 0.5 + f32(fall)
 
 
-def _sand(y: int, x: int, metal: Array, ink: Array, fall: int, color: Any) -> Rgba:
-    red, green, blue, depth = marks.ink_at(ink, y, x)
-    sunward = marks.ink_at(ink, max(y - fall, 0), x)[3]
-    cover, shade = min(depth * 1.25, 1.0), 1.0 - 0.7 * min(sunward, 1.0)
-    relief = clamp((depth - sunward) / sqrt(0.5 + depth + sunward), -1.0, 1.0)
-    lit = 0.74 + 0.2 * relief + 0.24 * depth / (depth + 1.5)
-    below = unpack(metal[y, x])
+def _lay(ink: Array, col: int, row: int, window: Any, i: int, cover: float, fall: int) -> None:
+    """The lanes hold cover, shadow, darkness and amber. The shadow falls below the grain."""
+    looks = u32(i) * 0x9E3779B1
+    amounts = raster.weighted(u64((looks >> 8) & 0xFF00FF) | OPAQUE, 256.0 * cover + 0.5)
+    raster.stain(ink, col, row, window, amounts)
+    raster.stain(ink, col + (fall >> 1), row + fall, window, (amounts >> 48) << 32)
+
+
+def _speck(
+    i: int, ink: Array, window: Any, xy: Array, height: float, radius: float, fall: int
+) -> None:
+    col, row = i32(xy[2 * i] * height), i32(xy[2 * i + 1] * height)
+    _lay(ink, col, row, window, i, min(3.14 * radius * radius, 1.0), i32(fall))
+
+
+def _grain(
+    i: int, ink: Array, window: Any, xy: Array, height: float, radius: float, fall: int
+) -> None:
+    x, y = xy[2 * i] * height - 0.5, xy[2 * i + 1] * height - 0.5
+    for row in range(i32(y - radius + 0.5), i32(y + radius + 1.5)):
+        for col in range(i32(x - radius + 0.5), i32(x + radius + 1.5)):
+            cover = clamp(radius + 0.5 - hypot(f32(col) - x, f32(row) - y), 0.0, 1.0)
+            _lay(ink, i32(col), i32(row), window, i, cover, i32(fall))
+
+
+def _sand(y: int, x: int, ink: int, color: Any) -> Rgba:
+    depth, sunward, dark, amber = raster.lanes_of(ink)
+    each = 1.0 / max(depth, 1.0)
+    dark, amber, depth, sunward = dark * each, amber * each, depth * (1 / 255), sunward * (1 / 255)
+    cover, shadow = min(depth * 1.25, 1.0), 0.7 * min(sunward, 1.0)
+    alpha = mix(shadow, 1.0, cover)
+    relief = (depth - sunward) / (1.0 + 0.25 * (depth + sunward))
+    lit = (0.8 + 0.2 * clamp(relief, -1.2, 1.2) + 0.045 * min(depth, 5.0)) * (
+        1.0 - 0.45 * dark * dark
+    )
+    lit *= cover / max(alpha, 1e-3)
+    amber *= amber * amber
     return (
-        mix(below[0] * shade, red * color[0] * lit, cover),
-        mix(below[1] * shade, green * color[1] * lit, cover),
-        mix(below[2] * shade, blue * color[2] * lit, cover),
-        1.0,
+        color[0] * lit,
+        color[1] * lit * (1.0 - 0.15 * amber),
+        color[2] * lit * (1.0 - 0.4 * amber),
+        alpha,
     )
 
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from sketchbook.canvas.compositor import add_softly
 from sketchbook.canvas.palettes import look_up
 from sketchbook.canvas.stretch import slopes_at, value_at
 from sketchbook.compute.maths import Array, clamp, f32, i32, mix, sqrt
@@ -42,9 +41,7 @@ def lit(
     core *= core
     spark = core * core
     shine = glints * (0.3 * core + 2.2 * spark * spark)
-    return _unless_dead(
-        level, add_softly(red, shine), add_softly(green, 0.8 * shine), add_softly(blue, 0.5 * shine)
-    )
+    return _unless_dead(level, red + shine, green + 0.8 * shine, blue + 0.5 * shine)
 
 
 def obstacles(y: int, x: int, solid: Any, slowness: Any, sharpness: float) -> Rgba:

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from sketchbook.compute.cpu import Cpu
-from sketchbook.compute.device import Box, Device, Kernel, Precise, narrowed
+from sketchbook.compute.device import Box, Device, Kernel, Precise, Scatter, narrowed
 from sketchbook.compute.jit import uncached
 from sketchbook.compute.lattice import Lattice
 from sketchbook.compute.maths import Array
 
-__all__ = ["Array", "Precise", "uncached"]
+__all__ = ["Array", "Precise", "Scatter", "uncached"]
 
 
 def cores() -> int:
@@ -73,13 +73,10 @@ def each(item: Kernel, count: int, *args: Any) -> None:
         _device.each(item, count, narrowed(args))
 
 
-def scatter(reach: Kernel, item: Kernel, count: int, rows: int, *args: Any) -> None:
-    """Call `item(i, top, bottom, *args)`, which may `accumulate` into those rows of a grid.
-
-    `reach(i, *args)` gives the first and last row that the item may touch.
-    """
-    if count:
-        _device.scatter(reach, item, count, rows, narrowed(args))
+def scatter(job: Scatter, finish: Kernel, *args: Any, box: Box | None = None) -> None:
+    """Sum the job's items, then call `finish(y, x, total, *args)` for every cell, or over a box."""
+    box = box or (0, job.shape[0], 0, job.shape[1])
+    _device.scatter(job._replace(args=narrowed(job.args)), finish, box, narrowed(args))
 
 
 def stencil(inner: Kernel, outer: Kernel | None, on: Lattice, steps: int, *args: Any) -> None:

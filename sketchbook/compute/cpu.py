@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sketchbook.compute import jit, schedules
-from sketchbook.compute.device import Box, Device, Kernel, Program
+from sketchbook.compute.device import Box, Device, Kernel, Program, Scatter
 from sketchbook.compute.lattice import WRAP, Lattice
 from sketchbook.compute.maths import Array
 from sketchbook.compute.translate import Translation
@@ -15,6 +15,7 @@ from sketchbook.compute.translate import Translation
 CELLS_A_PIECE = 32_768
 """About what a thread gets through in the time that it takes to wake."""
 STEPS_A_SWEEP = 8
+BAND_BYTES = 400_000
 
 
 class Cpu(Device):
@@ -47,13 +48,19 @@ class Cpu(Device):
             self.program(schedules.over_items, item), count // schedules.CHUNK, count, *args
         )
 
-    def scatter(
-        self, reach: Kernel, item: Kernel, count: int, rows: int, args: tuple[Any, ...]
-    ) -> None:
-        parts = min(self.threads, count // 1024 + 1)
-        picked = np.empty((parts, 2 * schedules.SIFT), np.int32)
-        program = self.program(schedules.over_bands, reach, item)
-        self._share(program, parts, picked, count, rows, *args)
+    def scatter(self, job: Scatter, finish: Kernel, box: Box, args: tuple[Any, ...]) -> None:
+        (rows, cols), chunks = job.shape, math.ceil(job.count / schedules.CHUNK)
+        fits = BAND_BYTES // (cols * np.dtype(job.dtype).itemsize)
+        band = max(min(fits, rows // (4 * self.threads)), 8)
+        bands = math.ceil(rows / band)
+        order, starts = np.empty(job.count, np.uint16), np.zeros((chunks, 2 * bands + 4), np.int32)
+        keys = np.empty((self.threads, schedules.CHUNK), np.int32)
+        sort = self.program(schedules.sorting, job.reach)
+        self._share(sort, chunks, order, starts, keys, job.count, rows, band, *job.args)
+        buffers = np.empty((self.threads, band * cols), job.dtype)
+        program = self.program(schedules.over_bands, job.item, finish)
+        pieces = math.ceil((box[1] - box[0]) / band)
+        self._share(program, pieces, order, starts, buffers, box, cols, job.args, *args)
 
     def stencil(
         self, inner: Kernel, outer: Kernel | None, on: Lattice, steps: int, args: tuple[Any, ...]
@@ -73,7 +80,7 @@ class Cpu(Device):
             steps -= together
 
     def _share(self, program: Program, pieces: int, *args: Any) -> None:
-        run, tickets = program.entry, np.zeros(1, np.int64)
+        run, tickets = program.entry, np.zeros(2, np.int64)
         # Alone the first time, so that only this thread compiles, and fails.
         helpers = min(self.threads, pieces) - 1 if run.overloads else 0
         shares = [self._helpers.submit(run, tickets, *args) for _ in range(helpers)]

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,19 @@ from sketchbook.errors import SketchbookError
 Kernel = Callable[..., Any]
 Box = tuple[int, int, int, int]
 """Top, bottom, left and right; the second of each pair is left out."""
+
+
+class Scatter(NamedTuple):
+    """Items that each add whole numbers into some cells of a grid of totals."""
+
+    item: Kernel
+    """`item(i, totals, window, *args)` calls `accumulate` on `totals[place(window, row, col)]`."""
+    reach: Kernel
+    """`reach(i, *args)` gives the first and last row that the item may touch."""
+    count: int
+    args: tuple[Any, ...]
+    shape: tuple[int, int]
+    dtype: Any
 
 
 class Precise(float):
@@ -67,9 +80,7 @@ class Device(ABC):
     def each(self, item: Kernel, count: int, args: tuple[Any, ...]) -> None: ...
 
     @abstractmethod
-    def scatter(
-        self, reach: Kernel, item: Kernel, count: int, rows: int, args: tuple[Any, ...]
-    ) -> None: ...
+    def scatter(self, job: Scatter, finish: Kernel, box: Box, args: tuple[Any, ...]) -> None: ...
 
     @abstractmethod
     def stencil(

@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from typing import Any
 
 import numba
-from numba.core import compiler, types
+from llvmlite import ir
+from numba.core import cgutils, compiler, types
 from numba.extending import intrinsic
 
-from sketchbook.compute import operators
+from sketchbook.compute import maths, operators
 from sketchbook.compute.cache import rehoused
 from sketchbook.compute.translate import Target, Translation
 
@@ -29,7 +30,25 @@ def _inline(function: Any) -> Any:
     return numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
 
 
-TARGET = Target("cpu", _inline, operators.compiled(intrinsic))
+@intrinsic
+def _saturating_sum(typing: Any, a: Any, b: Any) -> Any:
+    """Every CPU has one instruction for this."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        lanes = ir.VectorType(ir.IntType(16), 4)
+        add = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(lanes, [lanes, lanes]), "llvm.uadd.sat.v4i16"
+        )
+        return builder.bitcast(
+            builder.call(add, [builder.bitcast(arg, lanes) for arg in args]), args[0].type
+        )
+
+    return types.uint64(types.uint64, types.uint64), generate
+
+
+TARGET = Target(
+    "cpu", _inline, operators.compiled(intrinsic), {maths.saturating_sum: _saturating_sum}
+)
 
 
 class _SeparateArrays(compiler.Compiler):

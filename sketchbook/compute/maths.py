@@ -126,6 +126,15 @@ def bilinear(grid: Array, col: float, row: float) -> float:
     return mix(upper, lower, row - f32(top))
 
 
+def within(window: Any, row: int, col: int) -> bool:
+    """Whether a scattered item may add to this cell now. A window is top row, rows and columns."""
+    return (u32(row - window[0]) < u32(window[1])) & (u32(col) < u32(window[2]))
+
+
+def place(window: Any, row: int, col: int) -> int:
+    return (row - window[0]) * window[2] + col
+
+
 def accumulate(totals: Array, index: int, amount: int) -> None:
     """Add to a whole-number total. Such sums do not depend on order, so a GPU repeats itself."""
     totals[index] += amount
@@ -135,10 +144,10 @@ LANE_TOPS = u64(0x8000_8000_8000_8000)
 
 
 def saturating_sum(a: int, b: int) -> int:
-    """Four 15-bit sums in one word, each of which stops at its largest value."""
-    total = a + b
-    full = total & LANE_TOPS
-    return (total | (full - (full >> 15))) & ~LANE_TOPS
+    """Four 16-bit sums in one word, each of which stops at its largest. `b`'s are under 2**15."""
+    low = (a & ~LANE_TOPS) + b
+    full = a & low & LANE_TOPS
+    return low | (a & LANE_TOPS) | (full - (full >> 15))
 
 
 def accumulate_lanes(totals: Array, index: int, amounts: int) -> None:

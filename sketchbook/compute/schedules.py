@@ -9,11 +9,10 @@ from typing import Any
 
 from sketchbook.compute.jit import next_ticket
 from sketchbook.compute.lattice import LEFT, MIRROR, TOP, WRAP, ZERO
-from sketchbook.compute.maths import Array
+from sketchbook.compute.maths import Array, clamp, f32, floor, i32
 
 Kernel = Callable[..., Any]
 CHUNK = 8192
-SIFT = 1024
 
 
 def over_rows(cell: Kernel) -> Kernel:
@@ -42,28 +41,67 @@ def over_items(item: Kernel) -> Kernel:
     return items
 
 
-def over_bands(reach: Kernel, item: Kernel) -> Kernel:
-    """Each band of rows belongs to one thread, which picks out the items that reach into it."""
+def sorting(reach: Kernel) -> Kernel:
+    """Sorts each chunk of items by the band of rows that they touch.
 
-    def bands(tickets: Array, picked: Array, count: int, rows: int, *args: Any) -> None:
-        parts = picked.shape[0]
+    Bucket 2b holds those inside band b, and 2b+1 those that run on into the next, so all that a
+    band needs lies together. The last two buckets hold longer items, and those off the grid.
+    """
+
+    def sort(
+        tickets: Array, order: Array, starts: Array, keys: Array, count: int, rows: int, band: int,
+        *args: Any,
+    ) -> None:  # fmt: skip
+        long, per_row, limit = i32(starts.shape[1] - 4), 1.0 / f32(band), f32(rows) - 0.5
+        own = keys[next_ticket(tickets[1:])]
         while True:
-            part = next_ticket(tickets)
-            if part >= parts:
+            chunk = next_ticket(tickets)
+            if chunk * CHUNK >= count:
                 return
-            top, bottom = rows * part // parts, rows * (part + 1) // parts
-            for start in range(0, count, SIFT):
-                size = min(SIFT, count - start)
-                # Sifting without a branch: one here would be mispredicted half the time.
-                for k in range(size):
-                    first, last = reach(start + k, *args)
-                    picked[part, SIFT + k] = (first < bottom) & (last >= top)
-                found = 0
-                for k in range(size):
-                    picked[part, found] = k
-                    found += picked[part, SIFT + k]
-                for k in range(found):
-                    item(start + picked[part, k], top, bottom, *args)
+            first, ends = chunk * CHUNK, starts[chunk]
+            size = min(CHUNK, count - first)
+            for k in range(size):
+                top, bottom = reach(first + k, *args)
+                upper = i32((floor(clamp(top, 0.0, limit)) + 0.5) * per_row)
+                lower = i32((floor(clamp(bottom, 0.0, limit)) + 0.5) * per_row)
+                bucket = upper + lower if lower - upper < 2 else long
+                own[k] = bucket if (bottom >= 0.0) & (top < f32(rows)) else long + 1
+            for k in range(size):
+                ends[own[k] + 2] += 1
+            for b in range(1, len(ends)):
+                ends[b] += ends[b - 1]
+            for k in range(size):
+                place = ends[own[k] + 1]
+                order[first + place] = k
+                ends[own[k] + 1] = place + 1
+
+    return sort
+
+
+def over_bands(item: Kernel, finish: Kernel) -> Kernel:
+    """A band's totals are summed and then used at once, so they never leave the thread's cache."""
+
+    def bands(
+        tickets: Array, order: Array, starts: Array, buffers: Array, box: tuple[int, ...], cols: int,
+        args: Any, *finishing: Any,
+    ) -> None:  # fmt: skip
+        totals, long = buffers[next_ticket(tickets[1:])], starts.shape[1] - 4
+        band = len(totals) // cols
+        while True:
+            b = box[0] // band + next_ticket(tickets)
+            top, bottom = b * band, min((b + 1) * band, box[1])
+            if top >= bottom:
+                return
+            for k in range(len(totals)):
+                totals[k] = 0
+            window = i32(top), i32(bottom - top), i32(cols)
+            for chunk in range(len(starts)):
+                for first, last in ((max(2 * b - 1, 0), 2 * b + 2), (long, long + 1)):
+                    for k in range(starts[chunk, first], starts[chunk, last]):
+                        item(chunk * CHUNK + order[chunk * CHUNK + k], totals, window, *args)
+            for y in range(max(top, box[0]), bottom):
+                for x in range(box[2], box[3]):
+                    finish(y, x, totals[(y - top) * cols + x], *finishing)
 
     return bands
 

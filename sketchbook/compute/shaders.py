@@ -13,7 +13,7 @@ import numpy as np
 
 from sketchbook import compute
 from sketchbook.compute.device import Kernel, Precise, wrapping
-from sketchbook.compute.maths import Array, accumulate, f32, floor, i32
+from sketchbook.compute.maths import Array, accumulate, clamp, f32, floor, i32, place, within
 from sketchbook.errors import SketchbookError
 from sketchbook.params import rgb
 
@@ -58,8 +58,8 @@ def _spare(shape: tuple[int, ...], dtype: Any, slot: object, device: str) -> Arr
     return compute.zeros(shape, dtype)
 
 
-def _borrow(like: Array, slot: object, dtype: Any = None) -> Array:
-    return _spare(like.shape, dtype or like.dtype, (slot, threading.get_ident()), compute.device())
+def _borrow(like: Array, slot: int) -> Array:
+    return _spare(like.shape, like.dtype, (slot, threading.get_ident()), compute.device())
 
 
 @wrapping
@@ -118,30 +118,26 @@ def each_particle(function: Callable[..., Any], particles: Array, *args: Any) ->
         compute.copy(particles, new)
 
 
-def _deposit_row(i: int, xy: Array, counts: Array, rows: int, cols: int) -> tuple[float, float]:
-    row = floor(f32(xy[i, 1]) * rows)
-    return row, row
+def _deposit_row(i: int, xy: Array, rows: float) -> tuple[float, float]:
+    return f32(xy[i, 1]) * rows, f32(xy[i, 1]) * rows
 
 
-def _deposit(i: int, top: int, bottom: int, xy: Array, counts: Array, rows: int, cols: int) -> None:
-    col, row = f32(xy[i, 0]) * rows, f32(xy[i, 1]) * rows
-    if 0.0 <= col < cols and top <= row < bottom:
-        accumulate(counts, i32(row) * cols + i32(col), 1)
+def _deposit(i: int, counts: Array, window: Any, xy: Array, rows: float) -> None:
+    col = i32(floor(clamp(f32(xy[i, 0]) * rows, -1.0, 1e9)))
+    row = i32(floor(clamp(f32(xy[i, 1]) * rows, -1.0, 1e9)))
+    if within(window, row, col):
+        accumulate(counts, place(window, row, col), 1)
 
 
-def _settle(i: int, grid: Array, counts: Array, amount: float) -> None:
-    grid[i] += f32(counts[i]) * amount
-    counts[i] = 0
+def _settle(y: int, x: int, count: int, grid: Array, amount: float) -> None:
+    grid[y, x] += f32(count) * amount
 
 
 def deposit(grid: Array, xy: Array, amount: float = 1.0) -> None:
     """Add `amount` to a grid that spans the canvas, under each row of `xy` (x and y come first)."""
-    if len(grid.shape) != 2 or len(xy.shape) != 2 or xy.shape[1] < 2:
+    if len(grid.shape) != 2 or len(xy.shape) != 2 or xy.shape[1] < 2 or not grid.size:
         raise SketchbookError("deposit takes a grid with two axes, and places of shape (count, 2).")
-    counts, (rows, cols) = compute.flat(_borrow(grid, "counts", np.int32)), grid.shape
-    compute.scatter(
-        _deposit_row, _deposit, len(xy), rows, compute.array(xy, xy.dtype), counts, rows, cols
-    )
-    result = compute.array(grid, grid.dtype)
-    compute.each(_settle, grid.size, compute.flat(result), counts, float(amount))
+    args, result = (compute.array(xy, xy.dtype), float(len(grid))), compute.array(grid, grid.dtype)
+    job = compute.Scatter(_deposit, _deposit_row, len(xy), args, grid.shape, np.int32)
+    compute.scatter(job, _settle, result, float(amount))
     compute.copy(grid, result)

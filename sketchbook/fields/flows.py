@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.compute.maths import Array, bilinear, cos, f32, sin, sine_of_turns
+from sketchbook.compute.maths import Array, clamp, cos, f32, i32, mix, sin, sine_of_turns
 from sketchbook.compute.shaders import checked_arguments
 from sketchbook.fields.noise import noise_map
 
+UNIT = 1024
 ROWS = 128
 """Of the grids on which the costlier fields are worked out."""
 
@@ -38,36 +39,70 @@ def classic(scale: float = 0.011) -> Flow:
     return Flow(_classic, float(scale))
 
 
-def _from_grids(
-    x: float, y: float, t: float, east: Array, south: Array, across: float
+def _packed(east: float, south: float) -> int:
+    """Both parts in one word, which halves the look-ups that a particle makes."""
+    x, y = i32(clamp(east * UNIT, -32767.0, 32767.0)), i32(clamp(south * UNIT, -32767.0, 32767.0))
+    return (x << 16) | (y & 0xFFFF)
+
+
+def _from_grid(
+    x: float, y: float, t: float, vectors: Array, shape: Any, across: float
 ) -> tuple[float, float]:
-    col, row = x * across - 0.5, y * east.shape[0] - 0.5
-    return bilinear(east, col, row), bilinear(south, col, row)
+    last_row, last_col = i32(shape[0] - 1), i32(shape[1] - 1)
+    col, row = (
+        clamp(x * across - 0.5, 0.0, f32(last_col)),
+        clamp(y * f32(shape[0]) - 0.5, 0.0, f32(last_row)),
+    )
+    left, top = i32(col), i32(row)
+    right, upper, lower = (
+        min(left + 1, last_col),
+        top * (last_col + 1),
+        min(top + 1, last_row) * (last_col + 1),
+    )
+    a, b, c, d = (
+        vectors[upper + left],
+        vectors[upper + right],
+        vectors[lower + left],
+        vectors[lower + right],
+    )
+    s, u = col - f32(left), row - f32(top)
+    east = mix(mix(f32(a >> 16), f32(b >> 16), s), mix(f32(c >> 16), f32(d >> 16), s), u)
+    south = mix(mix(f32(a << 16), f32(b << 16), s), mix(f32(c << 16), f32(d << 16), s), u)
+    return east * (1 / UNIT), south * (1 / UNIT / 65536)
+
+
+def _pack_wind(y: int, x: int, packed: Array, vectors: Array) -> None:
+    packed[y, x] = _packed(vectors[y, x, 0], vectors[y, x, 1])
 
 
 def wind(vectors: np.ndarray, size: Sequence[float]) -> Flow:
     """A (rows, cols, 2) map of x and y, stretched over the world, and scaled to a mean of 1."""
     vectors = np.asarray(vectors, np.float64)
     vectors = vectors / (np.hypot(vectors[..., 0], vectors[..., 1]).mean() or 1)
-    east, south = (compute.array(vectors[..., axis]) for axis in (0, 1))
-    return Flow(_from_grids, east, south, float(vectors.shape[1] / size[0]))
+    packed = compute.zeros(vectors.shape[:2], np.int32)
+    compute.grid(_pack_wind, packed.shape, packed, compute.array(vectors))
+    return Flow(_from_grid, compute.flat(packed), packed.shape, float(vectors.shape[1] / size[0]))
 
 
-def _slopes(
-    y: int, x: int, east: Array, south: Array, field: Array, down: float, along: float
-) -> None:
+def _slopes(y: int, x: int, packed: Array, field: Array, down: float, along: float) -> None:
     rows, cols = field.shape
-    dx = field[y, min(x + 1, cols - 1)] - field[y, max(x - 1, 0)]
-    dy = field[min(y + 1, rows - 1), x] - field[max(y - 1, 0), x]
-    east[y, x], south[y, x] = along * dy - down * dx, -along * dx - down * dy
+    left, right, top, bottom = (
+        max(x - 1, 0),
+        min(x + 1, cols - 1),
+        max(y - 1, 0),
+        min(y + 1, rows - 1),
+    )
+    dx = (field[y, right] - field[y, left]) / max(right - left, 1)
+    dy = (field[bottom, x] - field[top, x]) / max(bottom - top, 1)
+    packed[y, x] = _packed(along * dy - down * dx, -along * dx - down * dy)
 
 
 def slopes(field: Array, down: float = 1.0, along: float = 0.0) -> Flow:
     """Run `down` a field that spans the canvas, and `along` its contours, by its slope a height."""
     field = compute.array(field)
-    east, south, half = compute.zeros(field.shape), compute.zeros(field.shape), field.shape[0] / 2
-    compute.grid(_slopes, field.shape, east, south, field, down * half, along * half)
-    return Flow(_from_grids, east, south, float(field.shape[0]))
+    packed, rows = compute.zeros(field.shape, np.int32), float(field.shape[0])
+    compute.grid(_slopes, field.shape, packed, field, down * rows, along * rows)
+    return Flow(_from_grid, compute.flat(packed), field.shape, rows)
 
 
 def _shape(size: Sequence[float]) -> tuple[int, int]:

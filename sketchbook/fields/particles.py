@@ -40,11 +40,15 @@ class Particles:
         # the cache without any sorting. Every patch has the same share, so the spread is even.
         down = max(math.isqrt(int(self.count / NEIGHBOURS / self.size[0])), 1)
         across = max(self.count // NEIGHBOURS // down, 1)
+        litter = (
+            4 if self.count > 100_000 else 0
+        )  # log2 of how many are born together, and stay near
         self._nursery = (
             down / self.count,
             float(across),
             self.size[0] / across,
             self.size[1] / down,
+            litter,
         )
         xy, previous = compute.flat(self.xy), compute.flat(self.previous)
         compute.each(_start, self.count, xy, previous, self.age, self._nursery, self._salt)
@@ -78,8 +82,8 @@ class Particles:
         self._bursts = [*self._bursts[1:], (float(at[0]), float(at[1]), float(speed))]
 
 
-def _birthplace(i: int, nursery: tuple[float, ...], salt: int) -> tuple[float, float]:
-    rows_each, across, width, height = nursery
+def _birthplace(i: int, nursery: Any, salt: int) -> tuple[float, float]:
+    rows_each, across, width, height, _ = nursery
     place = (f32(i) + 0.5) * rows_each * 0.9999999
     row = floor(place)
     return (floor((place - row) * across) + random(i, salt)) * width, (
@@ -91,7 +95,7 @@ def _start(i: int, xy: Array, previous: Array, age: Array, nursery: Any, salt: i
     x, y = _birthplace(i, nursery, salt)
     xy[2 * i] = previous[2 * i] = x
     xy[2 * i + 1] = previous[2 * i + 1] = y
-    age[i] = random(i, salt - 1)
+    age[i] = random(i >> nursery[4], salt - 1)
 
 
 def _pulled(x: float, y: float, force: tuple[float, ...]) -> tuple[float, float]:
@@ -112,13 +116,13 @@ def _mover(velocity: Kernel) -> Kernel:
         c, d = _pulled(x, y, forces[2]), _pulled(x, y, forces[3])
         next_x = x + f32(vx) * stride + a[0] + b[0] + c[0] + d[0]
         next_y = y + f32(vy) * stride + a[1] + b[1] + c[1] + d[1]
-        older = age[i] + ageing / mix(0.6, 1.4, random(i, 0))
+        older = age[i] + ageing / mix(0.6, 1.4, random(i >> nursery[4], 0))
         # NaN fails these tests, so a particle that a bad flow has lost is born again too.
         inside = (x >= 0.0) & (x <= size[0]) & (y >= 0.0) & (y <= size[1])
         lives = inside & (older < 1.0) & (abs(next_x) + abs(next_y) < 1e4)
         new_x, new_y = _birthplace(i, nursery, salt)
         previous[2 * i], previous[2 * i + 1] = x if lives else new_x, y if lives else new_y
         xy[2 * i], xy[2 * i + 1] = next_x if lives else new_x, next_y if lives else new_y
-        age[i] = older if lives else 0.0
+        age[i] = older if older < 1.0 else 0.0
 
     return move

@@ -1,0 +1,202 @@
+"""Lays dots and strokes down as ink.
+
+Ink is four whole-number sums in one word a pixel: coverage, and coverage times green, red and blue,
+each 255 for one full mark.
+"""
+
+import math
+from functools import cache
+from typing import Any
+
+from sketchbook.compute.device import Kernel
+from sketchbook.compute.maths import (
+    Array,
+    accumulate_lanes,
+    clamp,
+    f32,
+    floor,
+    i32,
+    place,
+    sqrt,
+    u64,
+    within,
+)
+
+LOW_BYTES, HALVES = u64(0x00FF_00FF_00FF_00FF), u64(0x0080_0080_0080_0080)
+
+
+def lanes_of(ink: int) -> tuple[float, float, float, float]:
+    low, high = i32(ink & 0xFFFFFFFF), i32(ink >> 32)
+    return (
+        f32((high >> 16) & 0xFFFF),
+        f32(high & 0xFFFF),
+        f32((low >> 16) & 0xFFFF),
+        f32(low & 0xFFFF),
+    )
+
+
+def reach(
+    i: int, starts: Array, ends: Array, across: float, size: Any, colors: Array
+) -> tuple[float, float]:
+    a, b, margin = starts[2 * i + 1], ends[2 * i + 1], 0.5 * across + 0.55
+    return min(a, b) * size[1] - margin, max(a, b) * size[1] + margin
+
+
+def _lanes(colors: Array, i: int) -> int:
+    """0xAARRGGBB spread out as A, G, R, B."""
+    color = u64(colors[min(i, colors.shape[0] - 1)])
+    return (color | (color << 24)) & LOW_BYTES
+
+
+def weighted(lanes: int, weight: float) -> int:
+    """`weight` is 256 for a whole pixel."""
+    return ((lanes * u64(i32(weight)) + HALVES) >> 8) & LOW_BYTES
+
+
+def stain(ink: Array, col: int, row: int, window: Any, amounts: int) -> None:
+    if within(window, row, col):
+        accumulate_lanes(ink, place(window, row, col), amounts)
+
+
+def _clipped(
+    start: float, change: float, low: float, high: float, span: Any
+) -> tuple[float, float]:
+    change = change if abs(change) > 1e-6 else 1e-6
+    enters, leaves = (low - start) / change, (high - start) / change
+    return max(span[0], min(enters, leaves)), min(span[1], max(enters, leaves))
+
+
+def _segment(i: int, starts: Array, ends: Array, size: Any) -> tuple[float, float, float, float]:
+    """Start and change, in pixels. A long one is cut to the canvas, and a lost one has no length."""
+    width, height = size
+    x, y = starts[2 * i] * height, starts[2 * i + 1] * height
+    dx, dy = ends[2 * i] * height - x, ends[2 * i + 1] * height - y
+    if not (abs(dx) + abs(dy) < 48.0 and abs(x) + abs(y) < 32_000.0):
+        if not abs(dx) + abs(dy) + abs(x) + abs(y) < 1e8:
+            return -9.0, -9.0, 0.0, 0.0
+        span = _clipped(x, dx, -3.0, width + 3.0, (0.0, 1.0))
+        first, last = _clipped(y, dy, -3.0, height + 3.0, span)
+        if first >= last:
+            return -9.0, -9.0, 0.0, 0.0
+        return x + first * dx, y + first * dy, (last - first) * dx, (last - first) * dy
+    return x, y, dx, dy
+
+
+def faint(
+    i: int,
+    ink: Array,
+    window: Any,
+    starts: Array,
+    ends: Array,
+    across: float,
+    size: Any,
+    colors: Array,
+) -> None:
+    """Points on the nearest pixel, in fixed point, and four at a time so that the loop is predictable."""
+    x, y, dx, dy = _segment(i, starts, ends, size)
+    fours = i32(max(abs(dx), abs(dy)) * 0.25) + 1
+    step = 0.25 / f32(fours)
+    amounts = weighted(
+        _lanes(colors, i), min(256.0 * sqrt(dx * dx + dy * dy) * step * across + 0.5, 256.0)
+    )
+    right, down = i32(dx * step * 32768.0), i32(dy * step * 32768.0)
+    col, row = i32(x * 32768.0) + (right >> 1), i32(y * 32768.0) + (down >> 1)
+    for _ in range(fours):
+        stain(ink, col >> 15, row >> 15, window, amounts)
+        stain(ink, (col + right) >> 15, (row + down) >> 15, window, amounts)
+        stain(ink, (col + 2 * right) >> 15, (row + 2 * down) >> 15, window, amounts)
+        stain(ink, (col + 3 * right) >> 15, (row + 3 * down) >> 15, window, amounts)
+        col, row = col + 4 * right, row + 4 * down
+
+
+@cache
+def hairline(dots: bool) -> Kernel:
+    """Points at most a pixel apart, in strands at most a pixel apart, share the mark's area."""
+
+    def thin(
+        i: int,
+        ink: Array,
+        window: Any,
+        starts: Array,
+        ends: Array,
+        across: float,
+        size: Any,
+        colors: Array,
+    ) -> None:
+        x, y, dx, dy = _segment(i, starts, ends, size)
+        length = 0.25 * math.pi * across if dots else sqrt(dx * dx + dy * dy)
+        strands = i32(across + 0.999)
+        points = strands if dots else i32(length + 0.999)
+        if points < 1 or strands < 1:
+            return
+        step, gap = 1.0 / f32(points), across / f32(strands)
+        if dots:
+            dx = 0.85 * across
+            x -= 0.5 * dx
+        side_x, side_y = (0.0, 0.85 * gap) if dots else (-dy * gap / length, dx * gap / length)
+        dx, dy, weight, lanes = dx * step, dy * step, 256.0 * length * step * gap, _lanes(colors, i)
+        for strand in range(strands):
+            aside = f32(strand) - 0.5 * f32(strands - 1)
+            px, py = x + 0.5 * dx + aside * side_x - 0.5, y + 0.5 * dy + aside * side_y - 0.5
+            for _ in range(points):
+                _point(ink, px, py, window, lanes, weight)
+                px, py = px + dx, py + dy
+
+    return thin
+
+
+def _point(ink: Array, x: float, y: float, window: Any, lanes: int, weight: float) -> None:
+    left, top = floor(x), floor(y)
+    col, row, right, lower = i32(left), i32(top), x - left, (y - top) * weight
+    upper = weight - lower
+    stain(ink, col, row, window, weighted(lanes, upper - upper * right + 0.5))
+    stain(ink, col + 1, row, window, weighted(lanes, upper * right + 0.5))
+    stain(ink, col, row + 1, window, weighted(lanes, lower - lower * right + 0.5))
+    stain(ink, col + 1, row + 1, window, weighted(lanes, lower * right + 0.5))
+
+
+@cache
+def wide(dots: bool) -> Kernel:
+    """Each pixel's coverage, from its distance to the mark."""
+
+    def thick(
+        i: int,
+        ink: Array,
+        window: Any,
+        starts: Array,
+        ends: Array,
+        across: float,
+        size: Any,
+        colors: Array,
+    ) -> None:
+        width, height = size
+        x, y = (
+            (starts[2 * i] + ends[2 * i]) * 0.5 * height,
+            (starts[2 * i + 1] + ends[2 * i + 1]) * 0.5 * height,
+        )
+        dx, dy = ends[2 * i] * height - x, ends[2 * i + 1] * height - y
+        half, radius = sqrt(dx * dx + dy * dy), 0.5 * across
+        if not half + abs(x) + abs(y) < 1e8 or (half == 0.0 and not dots):
+            return
+        ux, uy = (1.0, 0.0) if dots else (dx / half, dy / half)
+        margin, lanes = radius + 0.5, _lanes(colors, i)
+        top, bottom = i32(y - abs(dy) - margin), i32(y + abs(dy) + margin) + 1
+        for row in range(max(top, window[0]), min(bottom, window[0] + window[1])):
+            down = f32(row) + 0.5 - y
+            first, last = _clipped(
+                down * ux, -uy, -margin, margin, (-abs(dx) - margin, abs(dx) + margin)
+            )
+            for col in range(
+                i32(clamp(x + first + 0.5, 0.0, width)), i32(clamp(x + last + 0.5, 0.0, width))
+            ):
+                right = f32(col) + 0.5 - x
+                if dots:
+                    cover = clamp(margin - sqrt(right * right + down * down), 0.0, 1.0)
+                else:
+                    # Square ends, so that a path's strokes meet without overlapping.
+                    along = right * ux + down * uy
+                    cover = clamp(min(along + 0.5, half) - max(along - 0.5, -half), 0.0, 1.0)
+                    cover *= clamp(margin - abs(down * ux - right * uy), 0.0, 1.0)
+                stain(ink, i32(col), i32(row), window, weighted(lanes, 256.0 * cover + 0.5))
+
+    return thick
