@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.compute.device import Box, Kernel, Scatter, wrapping
+from sketchbook.compute.device import Box, Kernel, Scatter, Stages, wrapping
 from sketchbook.compute.maths import Array, clamp, f32, i32, u32
 from sketchbook.errors import unknown
 from sketchbook.params import BLENDS
@@ -51,11 +51,11 @@ class Compositor:
 
     def paint(
         self, color: Kernel, *args: Any, blend: str = "over", opacity: float = 1.0,
-        box: Box | None = None, after: Scatter | None = None,
+        box: Box | None = None, after: Scatter | Stages | None = None,
     ) -> None:  # fmt: skip
         """Blend in `color(y, x, *args) -> (red, green, blue, alpha)`.
 
-        `after` a scatter, the pixel's total comes before the arguments.
+        `after` a job, its result for the pixel comes before the arguments.
         """
         if blend not in BLENDS:
             raise unknown("blend", blend, BLENDS)
@@ -75,7 +75,7 @@ class Compositor:
         painter = _painter(color, route, OVER if route == BARE else BLENDS.index(blend))
         args = self.pixels, self._light if self._in_light else (), how, *args
         if after:
-            compute.scatter(after, _with_total(painter), *args, box=box)
+            compute.after(after, _with_result(painter), box or self.whole, *args)
         else:
             compute.grid(painter, box or self.whole, *args)
         self._keep, self._blank = 1.0, False
@@ -162,9 +162,11 @@ def _painter(color: Kernel, route: int, blend: int) -> Kernel:
 
 
 @wrapping
-def _with_total(paint: Kernel) -> Kernel:
-    def finish(y: int, x: int, total: int, pixels: Array, light: Any, how: Any, *args: Any) -> None:
-        paint(y, x, pixels, light, how, total, *args)
+def _with_result(paint: Kernel) -> Kernel:
+    def finish(
+        y: int, x: int, result: Any, pixels: Array, light: Any, how: Any, *args: Any
+    ) -> None:
+        paint(y, x, pixels, light, how, result, *args)
 
     return finish
 

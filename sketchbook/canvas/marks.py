@@ -41,17 +41,12 @@ def draw(
     box = _bounds(onto, starts, ends, width)
     if len(starts) and box[0] < box[1] and box[2] < box[3]:
         across, dots, adds = float(width * onto.height), ends is None, blend == "add"
-        if across > HAIRLINE:
-            kernel = raster.wide(dots)
-        else:
-            kernel = (
-                raster.faint
-                if opacity < FAINT and across <= 1.25 and not dots
-                else raster.hairline(dots)
-            )
+        kernels = raster.by_index, raster.wide(dots) if across > HAIRLINE else raster.hairline(dots)
+        if opacity < FAINT and across <= 1.25 and not dots:
+            kernels = raster.in_fixed_point, raster.faint
         places = compute.flat(starts), compute.flat(starts if dots else ends)
         args = *places, across, (float(onto.width), float(onto.height)), colors
-        ink = compute.Scatter(kernel, raster.reach, len(starts), args, onto.pixels.shape, np.uint64)
+        ink = compute.Scatter(*kernels, len(starts), args, onto.pixels.shape, np.uint64)
         opacity = float(max(opacity, 0) if adds else min(max(opacity, 0), 1))
         thinning = math.log(max(1 - opacity, 1e-9))
         onto.paint(

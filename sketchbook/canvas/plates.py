@@ -18,9 +18,9 @@ from sketchbook.compute.maths import (
     hypot,
     i32,
     mix,
+    scramble,
     smoothstep,
     sqrt,
-    u32,
     u64,
 )
 from sketchbook.fields import Sand
@@ -80,37 +80,52 @@ def sand(
     radius *= onto.height
     args = compute.flat(grains.xy), float(onto.height), float(radius), max(round(2.4 * radius), 1)
     kernel = _speck if radius < 0.6 else _grain
-    heap = compute.Scatter(kernel, _grain_rows, grains.count, args, onto.pixels.shape, np.uint64)
+    heap = compute.Scatter(_grain_at, kernel, grains.count, args, onto.pixels.shape, np.uint64)
     onto.paint(_sand, color, box=_box(onto, plate), after=heap)
 
 
-def _grain_rows(i: int, xy: Array, height: float, radius: float, fall: int) -> tuple[float, float]:
-    return xy[2 * i + 1] * height - radius - 0.5, xy[2 * i + 1] * height + radius + 0.5 + f32(fall)
+def _grain_at(
+    i: int, xy: Array, height: float, radius: float, fall: int
+) -> tuple[float, float, Any]:
+    """Its place in 256ths of a pixel, and its own darkness and amber."""
+    x, y = xy[2 * i] * height, xy[2 * i + 1] * height
+    looks = i32(scramble(i) & 0xFF00FF)
+    return (
+        y - radius - 0.5,
+        y + radius + 0.5 + f32(fall),
+        (i32(x * 256.0), i32(y * 256.0), looks, i32(0)),
+    )
 
 
-def _lay(ink: Array, col: int, row: int, window: Any, i: int, cover: float, fall: int) -> None:
+def _lay(ink: Array, col: int, row: int, window: Any, looks: int, cover: float, fall: int) -> None:
     """The lanes hold cover, shadow, darkness and amber. The shadow falls below the grain."""
-    looks = u32(i) * 0x9E3779B1
-    amounts = raster.weighted(u64((looks >> 8) & 0xFF00FF) | OPAQUE, 256.0 * cover + 0.5)
+    amounts = raster.weighted(u64(looks) | OPAQUE, 256.0 * cover + 0.5)
     raster.stain(ink, col, row, window, amounts)
     raster.stain(ink, col + (fall >> 1), row + fall, window, (amounts >> 48) << 32)
 
 
 def _speck(
-    i: int, ink: Array, window: Any, xy: Array, height: float, radius: float, fall: int
+    grain: Any, ink: Array, window: Any, xy: Array, height: float, radius: float, fall: int
 ) -> None:
-    col, row = i32(xy[2 * i] * height), i32(xy[2 * i + 1] * height)
-    _lay(ink, col, row, window, i, min(3.14 * radius * radius, 1.0), i32(fall))
+    _lay(
+        ink,
+        grain[0] >> 8,
+        grain[1] >> 8,
+        window,
+        grain[2],
+        min(3.14 * radius * radius, 1.0),
+        i32(fall),
+    )
 
 
 def _grain(
-    i: int, ink: Array, window: Any, xy: Array, height: float, radius: float, fall: int
+    grain: Any, ink: Array, window: Any, xy: Array, height: float, radius: float, fall: int
 ) -> None:
-    x, y = xy[2 * i] * height - 0.5, xy[2 * i + 1] * height - 0.5
+    x, y = f32(grain[0]) * (1 / 256) - 0.5, f32(grain[1]) * (1 / 256) - 0.5
     for row in range(i32(y - radius + 0.5), i32(y + radius + 1.5)):
         for col in range(i32(x - radius + 0.5), i32(x + radius + 1.5)):
             cover = clamp(radius + 0.5 - hypot(f32(col) - x, f32(row) - y), 0.0, 1.0)
-            _lay(ink, i32(col), i32(row), window, i, cover, i32(fall))
+            _lay(ink, i32(col), i32(row), window, grain[2], cover, i32(fall))
 
 
 def _sand(y: int, x: int, ink: int, color: Any) -> Rgba:

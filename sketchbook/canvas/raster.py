@@ -18,6 +18,7 @@ from sketchbook.compute.maths import (
     i32,
     place,
     sqrt,
+    u32,
     u64,
     within,
 )
@@ -35,17 +36,22 @@ def lanes_of(ink: int) -> tuple[float, float, float, float]:
     )
 
 
-def reach(
+def by_index(
     i: int, starts: Array, ends: Array, across: float, size: Any, colors: Array
-) -> tuple[float, float]:
+) -> tuple[float, float, Any]:
     a, b, margin = starts[2 * i + 1], ends[2 * i + 1], 0.5 * across + 0.55
-    return min(a, b) * size[1] - margin, max(a, b) * size[1] + margin
+    color = i32(colors[min(i, colors.shape[0] - 1)])
+    return (
+        min(a, b) * size[1] - margin,
+        max(a, b) * size[1] + margin,
+        (i32(i), color, i32(0), i32(0)),
+    )
 
 
-def _lanes(colors: Array, i: int) -> int:
+def _lanes(color: int) -> int:
     """0xAARRGGBB spread out as A, G, R, B."""
-    color = u64(colors[min(i, colors.shape[0] - 1)])
-    return (color | (color << 24)) & LOW_BYTES
+    word = u64(u32(color))
+    return (word | (word << 24)) & LOW_BYTES
 
 
 def weighted(lanes: int, weight: float) -> int:
@@ -62,50 +68,50 @@ def _clipped(
     start: float, change: float, low: float, high: float, span: Any
 ) -> tuple[float, float]:
     change = change if abs(change) > 1e-6 else 1e-6
-    enters, leaves = (low - start) / change, (high - start) / change
+    rate = 1.0 / change
+    enters, leaves = (low - start) * rate, (high - start) * rate
     return max(span[0], min(enters, leaves)), min(span[1], max(enters, leaves))
 
 
 def _segment(i: int, starts: Array, ends: Array, size: Any) -> tuple[float, float, float, float]:
-    """Start and change, in pixels. A long one is cut to the canvas, and a lost one has no length."""
+    """Start and change, in pixels, cut to the canvas. One that is lost or outside has no length."""
     width, height = size
     x, y = starts[2 * i] * height, starts[2 * i + 1] * height
     dx, dy = ends[2 * i] * height - x, ends[2 * i + 1] * height - y
-    if not (abs(dx) + abs(dy) < 48.0 and abs(x) + abs(y) < 32_000.0):
-        if not abs(dx) + abs(dy) + abs(x) + abs(y) < 1e8:
-            return -9.0, -9.0, 0.0, 0.0
-        span = _clipped(x, dx, -3.0, width + 3.0, (0.0, 1.0))
-        first, last = _clipped(y, dy, -3.0, height + 3.0, span)
-        if first >= last:
-            return -9.0, -9.0, 0.0, 0.0
-        return x + first * dx, y + first * dy, (last - first) * dx, (last - first) * dy
-    return x, y, dx, dy
-
-
-def faint(
-    i: int,
-    ink: Array,
-    window: Any,
-    starts: Array,
-    ends: Array,
-    across: float,
-    size: Any,
-    colors: Array,
-) -> None:
-    """Points on the nearest pixel, in fixed point, and four at a time so that the loop is predictable."""
-    x, y, dx, dy = _segment(i, starts, ends, size)
-    fours = i32(max(abs(dx), abs(dy)) * 0.25) + 1
-    step = 0.25 / f32(fours)
-    amounts = weighted(
-        _lanes(colors, i), min(256.0 * sqrt(dx * dx + dy * dy) * step * across + 0.5, 256.0)
+    first, last = _clipped(
+        y, dy, -3.0, height + 3.0, _clipped(x, dx, -3.0, width + 3.0, (0.0, 1.0))
     )
-    right, down = i32(dx * step * 32768.0), i32(dy * step * 32768.0)
-    col, row = i32(x * 32768.0) + (right >> 1), i32(y * 32768.0) + (down >> 1)
-    for _ in range(fours):
-        stain(ink, col >> 15, row >> 15, window, amounts)
-        stain(ink, (col + right) >> 15, (row + down) >> 15, window, amounts)
-        stain(ink, (col + 2 * right) >> 15, (row + 2 * down) >> 15, window, amounts)
-        stain(ink, (col + 3 * right) >> 15, (row + 3 * down) >> 15, window, amounts)
+    if (first < last) & (abs(dx) + abs(dy) + abs(x) + abs(y) < 1e8):
+        return x + first * dx, y + first * dy, (last - first) * dx, (last - first) * dy
+    return -9.0, -9.0, 0.0, 0.0
+
+
+def in_fixed_point(
+    i: int, starts: Array, ends: Array, across: float, size: Any, colors: Array
+) -> tuple[float, float, Any]:
+    """For `faint`: its first point, its step, how many fours of points, and the ink of each."""
+    x, y, dx, dy = _segment(i, starts, ends, size)
+    fours = floor(max(abs(dx), abs(dy)) * (1 / 6)) + 1.0
+    step, color = 0.25 / fours, colors[min(i, colors.shape[0] - 1)]
+    weight = u32(i32(min(256.0 * sqrt(dx * dx + dy * dy) * step * across + 0.5, 256.0)))
+    even = (((color & 0xFF00FF) * weight + 0x800080) >> 8) & 0xFF00FF
+    odd = (((color >> 8) & 0xFF00FF) * weight + 0x800080) & 0xFF00FF00
+    right, down = i32(dx * step * 256.0), i32(dy * step * 256.0)
+    col, row = i32(x * 256.0) + (right >> 1), i32(y * 256.0) + (down >> 1)
+    stride = (right << 22) | ((down & 1023) << 12) | i32(fours)
+    first, last = f32(row >> 8), f32((row + (4 * i32(fours) - 1) * down) >> 8)
+    return min(first, last), max(first, last), (col, row, stride, i32(even | odd))
+
+
+def faint(record: Any, ink: Array, window: Any, *args: Any) -> None:
+    """Points on the nearest pixel, four at a time, so that the loop nearly always runs once."""
+    col, row, stride, color = record
+    right, down, amounts = stride >> 22, (stride << 10) >> 22, _lanes(color)
+    for _ in range(stride & 4095):
+        stain(ink, col >> 8, row >> 8, window, amounts)
+        stain(ink, (col + right) >> 8, (row + down) >> 8, window, amounts)
+        stain(ink, (col + 2 * right) >> 8, (row + 2 * down) >> 8, window, amounts)
+        stain(ink, (col + 3 * right) >> 8, (row + 3 * down) >> 8, window, amounts)
         col, row = col + 4 * right, row + 4 * down
 
 
@@ -114,7 +120,7 @@ def hairline(dots: bool) -> Kernel:
     """Points at most a pixel apart, in strands at most a pixel apart, share the mark's area."""
 
     def thin(
-        i: int,
+        record: Any,
         ink: Array,
         window: Any,
         starts: Array,
@@ -123,7 +129,7 @@ def hairline(dots: bool) -> Kernel:
         size: Any,
         colors: Array,
     ) -> None:
-        x, y, dx, dy = _segment(i, starts, ends, size)
+        x, y, dx, dy = _segment(record[0], starts, ends, size)
         length = 0.25 * math.pi * across if dots else sqrt(dx * dx + dy * dy)
         strands = i32(across + 0.999)
         points = strands if dots else i32(length + 0.999)
@@ -134,7 +140,7 @@ def hairline(dots: bool) -> Kernel:
             dx = 0.85 * across
             x -= 0.5 * dx
         side_x, side_y = (0.0, 0.85 * gap) if dots else (-dy * gap / length, dx * gap / length)
-        dx, dy, weight, lanes = dx * step, dy * step, 256.0 * length * step * gap, _lanes(colors, i)
+        dx, dy, weight, lanes = dx * step, dy * step, 256.0 * length * step * gap, _lanes(record[1])
         for strand in range(strands):
             aside = f32(strand) - 0.5 * f32(strands - 1)
             px, py = x + 0.5 * dx + aside * side_x - 0.5, y + 0.5 * dy + aside * side_y - 0.5
@@ -160,7 +166,7 @@ def wide(dots: bool) -> Kernel:
     """Each pixel's coverage, from its distance to the mark."""
 
     def thick(
-        i: int,
+        record: Any,
         ink: Array,
         window: Any,
         starts: Array,
@@ -169,7 +175,7 @@ def wide(dots: bool) -> Kernel:
         size: Any,
         colors: Array,
     ) -> None:
-        width, height = size
+        (width, height), i = size, record[0]
         x, y = (
             (starts[2 * i] + ends[2 * i]) * 0.5 * height,
             (starts[2 * i + 1] + ends[2 * i + 1]) * 0.5 * height,
@@ -179,7 +185,7 @@ def wide(dots: bool) -> Kernel:
         if not half + abs(x) + abs(y) < 1e8 or (half == 0.0 and not dots):
             return
         ux, uy = (1.0, 0.0) if dots else (dx / half, dy / half)
-        margin, lanes = radius + 0.5, _lanes(colors, i)
+        margin, lanes = radius + 0.5, _lanes(record[1])
         top, bottom = i32(y - abs(dy) - margin), i32(y + abs(dy) + margin) + 1
         for row in range(max(top, window[0]), min(bottom, window[0] + window[1])):
             down = f32(row) + 0.5 - y

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from sketchbook.compute.cpu import Cpu
-from sketchbook.compute.device import Box, Device, Kernel, Precise, Scatter, narrowed
+from sketchbook.compute.device import Box, Device, Kernel, Precise, Scatter, Stages, narrowed
 from sketchbook.compute.jit import uncached
 from sketchbook.compute.lattice import Lattice
 from sketchbook.compute.maths import Array
 
-__all__ = ["Array", "Precise", "Scatter", "uncached"]
+__all__ = ["Array", "Precise", "Scatter", "Stages", "uncached"]
 
 
 def cores() -> int:
@@ -73,10 +73,13 @@ def each(item: Kernel, count: int, *args: Any) -> None:
         _device.each(item, count, narrowed(args))
 
 
-def scatter(job: Scatter, finish: Kernel, *args: Any, box: Box | None = None) -> None:
-    """Sum the job's items, then call `finish(y, x, total, *args)` for every cell, or over a box."""
-    box = box or (0, job.shape[0], 0, job.shape[1])
-    _device.scatter(job._replace(args=narrowed(job.args)), finish, box, narrowed(args))
+def after(job: Scatter | Stages, finish: Kernel, area: tuple[int, int] | Box, *args: Any) -> None:
+    """Call `finish(y, x, result, *args)` over a shape or a box, with the job's result for each cell."""
+    box = (0, area[0], 0, area[1]) if len(area) == 2 else area
+    if isinstance(job, Scatter):
+        _device.scatter(job._replace(args=narrowed(job.args)), finish, box, narrowed(args))
+    else:
+        _device.staged(job._replace(args=narrowed(job.args)), finish, box, narrowed(args))
 
 
 def stencil(inner: Kernel, outer: Kernel | None, on: Lattice, steps: int, *args: Any) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sketchbook.compute import jit, schedules
-from sketchbook.compute.device import Box, Device, Kernel, Program, Scatter
+from sketchbook.compute.device import Box, Device, Kernel, Program, Scatter, Stages
 from sketchbook.compute.lattice import WRAP, Lattice
 from sketchbook.compute.maths import Array
 from sketchbook.compute.translate import Translation
@@ -48,19 +48,30 @@ class Cpu(Device):
             self.program(schedules.over_items, item), count // schedules.CHUNK, count, *args
         )
 
+    def staged(self, job: Stages, finish: Kernel, box: Box, args: tuple[Any, ...]) -> None:
+        band = max(CELLS_A_PIECE // (box[3] - box[2]), 1)
+        program = self.program(schedules.in_stages, job.first, job.second, finish)
+        buffers = self.zeros((self.threads, 4 * schedules.RUN), np.float32)
+        self._share(
+            program, math.ceil((box[1] - box[0]) / band), buffers, box, band, job.args, *args
+        )
+
     def scatter(self, job: Scatter, finish: Kernel, box: Box, args: tuple[Any, ...]) -> None:
         (rows, cols), chunks = job.shape, math.ceil(job.count / schedules.CHUNK)
         fits = BAND_BYTES // (cols * np.dtype(job.dtype).itemsize)
         band = max(min(fits, rows // (4 * self.threads)), 8)
         bands = math.ceil(rows / band)
-        order, starts = np.empty(job.count, np.uint16), np.zeros((chunks, 2 * bands + 4), np.int32)
-        keys = np.empty((self.threads, schedules.CHUNK), np.int32)
-        sort = self.program(schedules.sorting, job.reach)
-        self._share(sort, chunks, order, starts, keys, job.count, rows, band, *job.args)
+        records, starts = (
+            np.empty(4 * job.count, np.int32),
+            np.zeros((chunks, 2 * bands + 4), np.int32),
+        )
+        own, keys = (np.empty((self.threads, n * schedules.CHUNK), np.int32) for n in (4, 1))
+        sort = self.program(schedules.sorting, job.describe)
+        self._share(sort, chunks, records, starts, own, keys, job.count, rows, band, *job.args)
         buffers = np.empty((self.threads, band * cols), job.dtype)
         program = self.program(schedules.over_bands, job.item, finish)
         pieces = math.ceil((box[1] - box[0]) / band)
-        self._share(program, pieces, order, starts, buffers, box, cols, job.args, *args)
+        self._share(program, pieces, records, starts, buffers, box, cols, job.args, *args)
 
     def stencil(
         self, inner: Kernel, outer: Kernel | None, on: Lattice, steps: int, args: tuple[Any, ...]

@@ -1,4 +1,4 @@
-"""What every device does: hold arrays, and run a kernel under one of four schedules."""
+"""What every device does: hold arrays, and run a kernel under one of five schedules."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -21,14 +21,25 @@ Box = tuple[int, int, int, int]
 class Scatter(NamedTuple):
     """Items that each add whole numbers into some cells of a grid of totals."""
 
+    describe: Kernel
+    """`describe(i, *args)` gives the first and last row that an item may touch, and its record of
+    four 32-bit whole numbers. This part runs on vector instructions, so do what you can in it."""
     item: Kernel
-    """`item(i, totals, window, *args)` calls `accumulate` on `totals[place(window, row, col)]`."""
-    reach: Kernel
-    """`reach(i, *args)` gives the first and last row that the item may touch."""
+    """`item(record, totals, window, *args)` calls `accumulate` at `place(window, row, col)`."""
     count: int
     args: tuple[Any, ...]
     shape: tuple[int, int]
     dtype: Any
+
+
+class Stages(NamedTuple):
+    """A long calculation for each cell, cut in two. Each part returns four floats."""
+
+    first: Kernel
+    """`first(y, x, *args)`"""
+    second: Kernel
+    """`second(y, x, what the first returned, *args)`"""
+    args: tuple[Any, ...]
 
 
 class Precise(float):
@@ -78,6 +89,9 @@ class Device(ABC):
 
     @abstractmethod
     def each(self, item: Kernel, count: int, args: tuple[Any, ...]) -> None: ...
+
+    @abstractmethod
+    def staged(self, job: Stages, finish: Kernel, box: Box, args: tuple[Any, ...]) -> None: ...
 
     @abstractmethod
     def scatter(self, job: Scatter, finish: Kernel, box: Box, args: tuple[Any, ...]) -> None: ...

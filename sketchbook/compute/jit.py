@@ -46,8 +46,26 @@ def _saturating_sum(typing: Any, a: Any, b: Any) -> Any:
     return types.uint64(types.uint64, types.uint64), generate
 
 
+@intrinsic
+def _pair(typing: Any, values: Any, index: Any) -> Any:
+    both = types.UniTuple(values.dtype, 2)
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        half, word = ir.IntType(32), ir.IntType(64)
+        address = builder.gep(context.make_array(values)(context, builder, args[0]).data, [args[1]])
+        loaded = builder.load(builder.bitcast(address, word.as_pointer()), align=4)
+        parts = (builder.trunc(part, half) for part in (loaded, builder.lshr(loaded, word(32))))
+        kind = context.get_value_type(values.dtype)
+        return context.make_tuple(builder, both, [builder.bitcast(part, kind) for part in parts])
+
+    return both(values, types.intp), generate
+
+
 TARGET = Target(
-    "cpu", _inline, operators.compiled(intrinsic), {maths.saturating_sum: _saturating_sum}
+    "cpu",
+    _inline,
+    operators.compiled(intrinsic),
+    {maths.saturating_sum: _saturating_sum, maths.pair: _pair},
 )
 
 

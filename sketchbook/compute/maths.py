@@ -126,6 +126,11 @@ def bilinear(grid: Array, col: float, row: float) -> float:
     return mix(upper, lower, row - f32(top))
 
 
+def pair(values: Array, index: int) -> tuple[Any, Any]:
+    """Two neighbouring 32-bit values. On the CPU it is one load, and look-ups are what cost."""
+    return values[index], values[index + 1]
+
+
 def within(window: Any, row: int, col: int) -> bool:
     """Whether a scattered item may add to this cell now. A window is top row, rows and columns."""
     return (u32(row - window[0]) < u32(window[1])) & (u32(col) < u32(window[2]))

@@ -13,6 +13,7 @@ from sketchbook.compute.maths import Array, clamp, f32, floor, i32
 
 Kernel = Callable[..., Any]
 CHUNK = 8192
+RUN = 1024
 
 
 def over_rows(cell: Kernel) -> Kernel:
@@ -41,19 +42,55 @@ def over_items(item: Kernel) -> Kernel:
     return items
 
 
-def sorting(reach: Kernel) -> Kernel:
-    """Sorts each chunk of items by the band of rows that they touch.
+def in_stages(first: Kernel, second: Kernel, finish: Kernel) -> Kernel:
+    """Three short loops over each row. A CPU cannot overlap the turns of one long loop."""
+
+    def stages(
+        tickets: Array, buffers: Array, box: tuple[int, ...], band: int, args: Any, *finishing: Any
+    ) -> None:
+        top, bottom, left, right = box
+        own = buffers[next_ticket(tickets[1:])]
+        while True:
+            start = top + next_ticket(tickets) * band
+            if start >= bottom:
+                return
+            for y in range(start, min(start + band, bottom)):
+                for run in range(left, right, RUN):
+                    size = min(RUN, right - run)
+                    for k in range(size):
+                        own[k], own[RUN + k], own[2 * RUN + k], own[3 * RUN + k] = first(
+                            y, run + k, *args
+                        )
+                    for k in range(size):
+                        given = own[k], own[RUN + k], own[2 * RUN + k], own[3 * RUN + k]
+                        own[k], own[RUN + k], own[2 * RUN + k], own[3 * RUN + k] = second(
+                            y, run + k, given, *args
+                        )
+                    for k in range(size):
+                        finish(
+                            y,
+                            run + k,
+                            (own[k], own[RUN + k], own[2 * RUN + k], own[3 * RUN + k]),
+                            *finishing,
+                        )
+
+    return stages
+
+
+def sorting(describe: Kernel) -> Kernel:
+    """Makes each item's record, and sorts each chunk of them by the band of rows that they touch.
 
     Bucket 2b holds those inside band b, and 2b+1 those that run on into the next, so all that a
     band needs lies together. The last two buckets hold longer items, and those off the grid.
     """
 
     def sort(
-        tickets: Array, order: Array, starts: Array, keys: Array, count: int, rows: int, band: int,
+        tickets: Array, records: Array, starts: Array, buffers: Array, key_buffers: Array, count: int, rows: int, band: int,
         *args: Any,
     ) -> None:  # fmt: skip
         long, per_row, limit = i32(starts.shape[1] - 4), 1.0 / f32(band), f32(rows) - 0.5
-        own = keys[next_ticket(tickets[1:])]
+        slot = next_ticket(tickets[1:])
+        own, keys = buffers[slot], key_buffers[slot]
         while True:
             chunk = next_ticket(tickets)
             if chunk * CHUNK >= count:
@@ -61,19 +98,24 @@ def sorting(reach: Kernel) -> Kernel:
             first, ends = chunk * CHUNK, starts[chunk]
             size = min(CHUNK, count - first)
             for k in range(size):
-                top, bottom = reach(first + k, *args)
+                top, bottom, record = describe(first + k, *args)
                 upper = i32((floor(clamp(top, 0.0, limit)) + 0.5) * per_row)
                 lower = i32((floor(clamp(bottom, 0.0, limit)) + 0.5) * per_row)
                 bucket = upper + lower if lower - upper < 2 else long
-                own[k] = bucket if (bottom >= 0.0) & (top < f32(rows)) else long + 1
+                keys[k] = bucket if (bottom >= 0.0) & (top < f32(rows)) else long + 1
+                own[4 * k], own[4 * k + 1], own[4 * k + 2], own[4 * k + 3] = record
             for k in range(size):
-                ends[own[k] + 2] += 1
+                ends[keys[k] + 2] += 1
             for b in range(1, len(ends)):
                 ends[b] += ends[b - 1]
             for k in range(size):
-                place = ends[own[k] + 1]
-                order[first + place] = k
-                ends[own[k] + 1] = place + 1
+                bucket = keys[k] + 1
+                to, record = (
+                    4 * (first + ends[bucket]),
+                    (own[4 * k], own[4 * k + 1], own[4 * k + 2], own[4 * k + 3]),
+                )
+                records[to], records[to + 1], records[to + 2], records[to + 3] = record
+                ends[bucket] += 1
 
     return sort
 
@@ -82,7 +124,7 @@ def over_bands(item: Kernel, finish: Kernel) -> Kernel:
     """A band's totals are summed and then used at once, so they never leave the thread's cache."""
 
     def bands(
-        tickets: Array, order: Array, starts: Array, buffers: Array, box: tuple[int, ...], cols: int,
+        tickets: Array, records: Array, starts: Array, buffers: Array, box: tuple[int, ...], cols: int,
         args: Any, *finishing: Any,
     ) -> None:  # fmt: skip
         totals, long = buffers[next_ticket(tickets[1:])], starts.shape[1] - 4
@@ -97,8 +139,16 @@ def over_bands(item: Kernel, finish: Kernel) -> Kernel:
             window = i32(top), i32(bottom - top), i32(cols)
             for chunk in range(len(starts)):
                 for first, last in ((max(2 * b - 1, 0), 2 * b + 2), (long, long + 1)):
-                    for k in range(starts[chunk, first], starts[chunk, last]):
-                        item(chunk * CHUNK + order[chunk * CHUNK + k], totals, window, *args)
+                    for k in range(
+                        chunk * CHUNK + starts[chunk, first], chunk * CHUNK + starts[chunk, last]
+                    ):
+                        record = (
+                            records[4 * k],
+                            records[4 * k + 1],
+                            records[4 * k + 2],
+                            records[4 * k + 3],
+                        )
+                        item(record, totals, window, *args)
             for y in range(max(top, box[0]), bottom):
                 for x in range(box[2], box[3]):
                     finish(y, x, totals[(y - top) * cols + x], *finishing)

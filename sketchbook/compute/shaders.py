@@ -118,15 +118,17 @@ def each_particle(function: Callable[..., Any], particles: Array, *args: Any) ->
         compute.copy(particles, new)
 
 
-def _deposit_row(i: int, xy: Array, rows: float) -> tuple[float, float]:
-    return f32(xy[i, 1]) * rows, f32(xy[i, 1]) * rows
+def _cell_under(i: int, xy: Array, rows: float) -> tuple[float, float, Any]:
+    col, row = (
+        floor(clamp(f32(xy[i, 0]) * rows, -1.0, 1e9)),
+        floor(clamp(f32(xy[i, 1]) * rows, -1.0, 1e9)),
+    )
+    return row, row, (i32(row), i32(col), i32(0), i32(0))
 
 
-def _deposit(i: int, counts: Array, window: Any, xy: Array, rows: float) -> None:
-    col = i32(floor(clamp(f32(xy[i, 0]) * rows, -1.0, 1e9)))
-    row = i32(floor(clamp(f32(xy[i, 1]) * rows, -1.0, 1e9)))
-    if within(window, row, col):
-        accumulate(counts, place(window, row, col), 1)
+def _deposit(cell: Any, counts: Array, window: Any, xy: Array, rows: float) -> None:
+    if within(window, cell[0], cell[1]):
+        accumulate(counts, place(window, cell[0], cell[1]), 1)
 
 
 def _settle(y: int, x: int, count: int, grid: Array, amount: float) -> None:
@@ -138,6 +140,6 @@ def deposit(grid: Array, xy: Array, amount: float = 1.0) -> None:
     if len(grid.shape) != 2 or len(xy.shape) != 2 or xy.shape[1] < 2 or not grid.size:
         raise SketchbookError("deposit takes a grid with two axes, and places of shape (count, 2).")
     args, result = (compute.array(xy, xy.dtype), float(len(grid))), compute.array(grid, grid.dtype)
-    job = compute.Scatter(_deposit, _deposit_row, len(xy), args, grid.shape, np.int32)
-    compute.scatter(job, _settle, result, float(amount))
+    job = compute.Scatter(_cell_under, _deposit, len(xy), args, grid.shape, np.int32)
+    compute.after(job, _settle, grid.shape, result, float(amount))
     compute.copy(grid, result)

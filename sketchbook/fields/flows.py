@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.compute.maths import Array, clamp, cos, f32, i32, mix, sin, sine_of_turns
+from sketchbook.compute.maths import Array, clamp, cos, f32, i32, mix, pair, sin, sine_of_turns
 from sketchbook.compute.shaders import checked_arguments
+from sketchbook.errors import SketchbookError
 from sketchbook.fields.noise import noise_map
 
 UNIT = 1024
@@ -53,18 +54,9 @@ def _from_grid(
         clamp(x * across - 0.5, 0.0, f32(last_col)),
         clamp(y * f32(shape[0]) - 0.5, 0.0, f32(last_row)),
     )
-    left, top = i32(col), i32(row)
-    right, upper, lower = (
-        min(left + 1, last_col),
-        top * (last_col + 1),
-        min(top + 1, last_row) * (last_col + 1),
-    )
-    a, b, c, d = (
-        vectors[upper + left],
-        vectors[upper + right],
-        vectors[lower + left],
-        vectors[lower + right],
-    )
+    left, top = min(i32(col), last_col - 1), min(i32(row), last_row - 1)
+    a, b = pair(vectors, top * (last_col + 1) + left)
+    c, d = pair(vectors, (top + 1) * (last_col + 1) + left)
     s, u = col - f32(left), row - f32(top)
     east = mix(mix(f32(a >> 16), f32(b >> 16), s), mix(f32(c >> 16), f32(d >> 16), s), u)
     south = mix(mix(f32(a << 16), f32(b << 16), s), mix(f32(c << 16), f32(d << 16), s), u)
@@ -78,6 +70,7 @@ def _pack_wind(y: int, x: int, packed: Array, vectors: Array) -> None:
 def wind(vectors: np.ndarray, size: Sequence[float]) -> Flow:
     """A (rows, cols, 2) map of x and y, stretched over the world, and scaled to a mean of 1."""
     vectors = np.asarray(vectors, np.float64)
+    vectors = np.tile(vectors, [1 + (side == 1) for side in vectors.shape])
     vectors = vectors / (np.hypot(vectors[..., 0], vectors[..., 1]).mean() or 1)
     packed = compute.zeros(vectors.shape[:2], np.int32)
     compute.grid(_pack_wind, packed.shape, packed, compute.array(vectors))
@@ -100,6 +93,10 @@ def _slopes(y: int, x: int, packed: Array, field: Array, down: float, along: flo
 def slopes(field: Array, down: float = 1.0, along: float = 0.0) -> Flow:
     """Run `down` a field that spans the canvas, and `along` its contours, by its slope a height."""
     field = compute.array(field)
+    if len(field.shape) != 2 or min(field.shape) < 2:
+        raise SketchbookError(
+            f"A field needs 2 or more rows and columns, not the shape {field.shape}."
+        )
     packed, rows = compute.zeros(field.shape, np.int32), float(field.shape[0])
     compute.grid(_slopes, field.shape, packed, field, down * rows, along * rows)
     return Flow(_from_grid, compute.flat(packed), field.shape, rows)

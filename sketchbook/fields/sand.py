@@ -14,6 +14,7 @@ from sketchbook.compute.maths import (
     hypot,
     i32,
     mix,
+    pair,
     random,
     sine_of_turns,
     sqrt,
@@ -107,7 +108,7 @@ def _hop(
     col = clamp((xy[2 * i] - frame[0]) / frame[2] - 0.5, 0.0, f32(cols) - 1.001)
     row = clamp((xy[2 * i + 1] - frame[1]) / frame[2] - 0.5, 0.0, f32(rows) - 1.001)
     across, down, cell = col - f32(i32(col)), row - f32(i32(row)), i32(row) * i32(cols) + i32(col)
-    a, b, c, d = bend[cell], bend[cell + 1], bend[cell + i32(cols)], bend[cell + i32(cols) + 1]
+    (a, b), (c, d) = pair(bend, cell), pair(bend, cell + i32(cols))
     upper, lower = mix(a, b, across), mix(c, d, across)
     # Bell-shaped, with long tails for the strays.
     lean = random(i, 1) + random(i, 2) - 1.0
