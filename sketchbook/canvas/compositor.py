@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.compute.device import Box, Kernel, Scatter, Stages, wrapping
+from sketchbook.compute.device import Box, Kernel, Sampling, Scatter, wrapping
 from sketchbook.compute.maths import Array, clamp, f32, i32, u32
 from sketchbook.errors import unknown
 from sketchbook.params import BLENDS
@@ -51,7 +51,7 @@ class Compositor:
 
     def paint(
         self, color: Kernel, *args: Any, blend: str = "over", opacity: float = 1.0,
-        box: Box | None = None, after: Scatter | Stages | None = None,
+        box: Box | None = None, after: Scatter | Sampling | None = None,
     ) -> None:  # fmt: skip
         """Blend in `color(y, x, *args) -> (red, green, blue, alpha)`.
 

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.canvas.compositor import Compositor, dither
+from sketchbook.canvas.compositor import Compositor, dither, unpack
 from sketchbook.canvas.stretch import slopes_at, stretch, value_at
 from sketchbook.compute.device import Kernel
-from sketchbook.compute.maths import Array, accumulate, clamp, f32, i32, mix, pair, place, sqrt, u32
+from sketchbook.compute.maths import Array, accumulate, clamp, f32, i32, mix, place, sqrt, u32
+from sketchbook.compute.texture import folded
 
 LIGHT_UNIT = 16384
 SUN_SLANT = 0.11
@@ -50,11 +51,6 @@ def _mirrored(i: int, count: int) -> int:
     return -1 - i if i < 0 else min(i, count - 1)
 
 
-def _folded(place: float, size: float) -> float:
-    """Light that would land outside is reflected back by the pool's side, so none is lost."""
-    return clamp(size - abs(size - abs(place)), 0.0, size)
-
-
 def _land(
     y: int, x: int, east: Array, south: Array, height: Array, depth: float, index: float, shift: int
 ) -> None:
@@ -64,10 +60,9 @@ def _land(
     across = (height[_mirrored(row, rows), _mirrored(col + 1, cols)] - here) * f32(rows)
     down = (height[_mirrored(row + 1, rows), _mirrored(col, cols)] - here) * f32(rows)
     reach = depth * bending(across * across + down * down, index)
-    east[y + 1, x] = (
-        _folded(f32(i32(x)) + 1.0 + reach * across, f32(cols)) if x < cols - 1 else -1.0
-    )
-    south[y + 1, x] = _folded(f32(y) + 1.0 + reach * down, f32(rows)) if y < rows - 1 else f32(rows)
+    # Light that would land outside is reflected back by the pool's side, so none is lost.
+    east[y + 1, x] = folded(f32(i32(x)) + 1.0 + reach * across, f32(cols)) if x < cols - 1 else -1.0
+    south[y + 1, x] = folded(f32(y) + 1.0 + reach * down, f32(rows)) if y < rows - 1 else f32(rows)
 
 
 def _ordered(a: float, b: float, size: float) -> tuple[int, int]:
@@ -113,18 +108,9 @@ def refract(
         compute.grid(_light_floor, floor.shape, floor, plain, brightness, float(light))
     water = tuple(float(np.exp(-rate * depth * tint)) for rate in ABSORPTION)
     look = float(shading), float(shading * glints * 8 * (index - 1) / (index + 1))
-    args = (
-        surface,
-        compute.flat(floor),
-        (onto.width, onto.height),
-        float(depth * onto.height),
-        float(index),
-        look,
-    )
-    stages = compute.Stages(
-        _looking(shading > 0), _floor_seen(lit, fringe > 0), (*args, float(fringe), water)
-    )
-    onto.paint(_finished, blend=blend, opacity=opacity, after=stages)
+    args = surface, float(depth * onto.height), float(index), 1.0 + fringe, look
+    sampling = compute.Sampling(_looking(shading > 0), args, floor, twice=fringe > 0)
+    onto.paint(_seen(lit, fringe > 0), water, blend=blend, opacity=opacity, after=sampling)
 
 
 def _light_floor(
@@ -135,42 +121,12 @@ def _light_floor(
     lit[y, x] = (floor[y, x] & 0xFFFFFF) | (u32(i32(gain * 96.0 + dither(y, x))) << 24)
 
 
-def _between(a: int, b: int, share: int) -> int:
-    """Two channels at once, in the even bytes."""
-    a, b = a & 0xFF00FF, b & 0xFF00FF
-    return ((a << 8) + (b - a) * share + 0x800080) >> 8
-
-
-def fetch(pixels: Array, size: Any, col: float, row: float) -> tuple[int, int]:
-    """A picture between its pixels, mirrored at its borders: red and blue, then alpha and green."""
-    width, height = i32(size[0]), i32(size[1])
-    across, down = (
-        i32(_folded(col, f32(width - 1)) * 256.0 + 0.5),
-        i32(_folded(row, f32(height - 1)) * 256.0 + 0.5),
-    )
-    left, top = min(across >> 8, width - 2), min(down >> 8, height - 2)
-    s, t = u32(across - (left << 8)), u32(down - (top << 8))
-    a, b = pair(pixels, top * width + left)
-    c, d = pair(pixels, top * width + left + width)
-    even = _between(_between(a, b, s), _between(c, d, s), t)
-    odd = _between(_between(a >> 8, b >> 8, s), _between(c >> 8, d >> 8, s), t)
-    return i32(even & 0xFF00FF), i32(odd & 0xFF00FF)
-
-
 @cache
 def _looking(shaded: bool) -> Kernel:
     def look(
-        y: int,
-        x: int,
-        surface: Any,
-        floor: Array,
-        size: Any,
-        depth: float,
-        index: float,
-        lighting: Any,
-        *rest: Any,
-    ) -> tuple[float, ...]:
-        """How far aside a pixel looks, and how the surface dims it and shines."""
+        y: int, x: int, surface: Any, depth: float, index: float, blue: float, lighting: Any
+    ) -> Any:
+        """Where on the floor a pixel looks, in green and in blue; how the surface dims it and shines."""
         east, south = slopes_at(surface, y, x)
         steep = east * east + south * south
         reach, facing, shine = depth * bending(steep, index), 1.0, 0.0
@@ -179,36 +135,29 @@ def _looking(shaded: bool) -> Kernel:
             # The sun's glint, and the sky, which a steep surface reflects more of.
             sun = 1.0 / (1.0 + 900.0 * ((east - 0.1) ** 2 + (south - 0.16) ** 2))
             shine = lighting[1] * (1.6 * sun * sun + min(0.35 * steep, 0.25))
-        return reach * east, reach * south, facing, shine
+        col, row, right, down = f32(i32(x)), f32(y), reach * east, reach * south
+        return (col + right, row + down), (col + blue * right, row + blue * down), (facing, shine)
 
     return look
 
 
 @cache
-def _floor_seen(lit: bool, fringed: bool) -> Kernel:
-    def level(channel: int, odd: int) -> float:
-        return f32(channel) * (f32(odd >> 16) * (1 / 96 / 255) if lit else 1 / 255)
+def _seen(lit: bool, fringed: bool) -> Kernel:
+    def levels(pixel: int, facing: float) -> tuple[float, float, float]:
+        red, green, blue = unpack(pixel)
+        gain = facing * f32(i32(pixel >> 24)) * (1 / 96) if lit else facing
+        return red * gain, green * gain, blue * gain
 
-    def seen(
-        y: int, x: int, look: Any, surface: Any, floor: Array, size: Any, *rest: Any
-    ) -> tuple[float, ...]:
-        right, down, facing, shine = look
-        col, row, fringe, water = f32(i32(x)), f32(y), rest[3], rest[4]
-        even, odd = fetch(floor, size, col + right, row + down)
-        red, green, blue = level(even >> 16, odd), level(odd & 255, odd), level(even & 255, odd)
+    def seen(y: int, x: int, sampled: Any, water: Any) -> tuple[float, ...]:
+        pixel, bent_more, facing, shine = sampled
+        red, green, blue = levels(pixel, facing)
         if fringed:
             # Blue is looked up where it really lands, and red taken to differ as much the other way.
-            even, odd = fetch(
-                floor, size, col + right * (1.0 + fringe), row + down * (1.0 + fringe)
-            )
-            red, blue = 2.0 * red - level(even >> 16, odd), level(even & 255, odd)
-        return red * facing * water[0], green * facing * water[1], blue * facing * water[2], shine
+            other_red, _, blue = levels(bent_more, facing)
+            red += red - other_red
+        red, green, blue = red * water[0], green * water[1], blue * water[2]
+        if lit:  # Focused light spills into the other channels, as it does on film.
+            shine += 0.5 * max(max(green, max(red, blue)) - 1.0, 0.0)
+        return red + shine, green + shine, blue + shine, 1.0
 
     return seen
-
-
-def _finished(y: int, x: int, seen: Any) -> tuple[float, ...]:
-    red, green, blue, shine = seen
-    # Focused light spills into the other channels, as it does on film.
-    shine += 0.5 * max(max(green, max(red, blue)) - 1.0, 0.0)
-    return red + shine, green + shine, blue + shine, 1.0

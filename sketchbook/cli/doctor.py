@@ -13,7 +13,7 @@ from sketchbook.errors import SketchbookError
 def doctor() -> None:
     """Try each part that a show needs, and say what was found."""
     parts: dict[str, Callable[[], str]] = {
-        "sketchbook": lambda: f"{version('py5-sketchbook')} on Python {platform.python_version()}, {platform.system()}",
+        "sketchbook": _ourselves,
         "kernels": _kernels, "gpu": _gpu, "java": _java, "display": _display, "video": _video,
         "plugins": _plugins, "folders": _folders, "extras": _extras,
     }  # fmt: skip
@@ -26,6 +26,10 @@ def doctor() -> None:
         print(f"{name:11} {finding}", flush=True)
     if failed:
         raise Exit(1)
+
+
+def _ourselves() -> str:
+    return f"{version('py5-sketchbook')} on Python {platform.python_version()}, {platform.system()}"
 
 
 def _kernels() -> str:

@@ -143,7 +143,9 @@ class Film:
                         or interrupted.is_set()
                     ):
                         tick = self.start + index
-                        writer.write(frame, index, sound and sound.read(tick * dt, (tick + 1) * dt))
+                        writer.write(
+                            frame, index, sound.read(tick * dt, (tick + 1) * dt) if sound else None
+                        )
                     stats.mark()
                     on_tick()
                 leaving.close()

@@ -7,7 +7,7 @@ from typer import Option
 from sketchbook.cli import options as opt
 from sketchbook.errors import SketchbookError
 
-STILL_SECONDS, VIDEO_SECONDS = 2, 10
+STILL_SECONDS, VIDEO_SECONDS = 2.0, 10.0
 MOST_SEEDS = 1024
 
 
@@ -73,13 +73,13 @@ def render(
     reel = Reel(plan, library, plan.size, pen=pen)
     first, whole = (
         opt.ticks(start, plan.fps, "--start"),
-        sum(scene.seconds for scene in plan.show.scenes),
+        float(sum(scene.seconds for scene in plan.show.scenes)),
     )
     if audio:
         with closing(SoundFile(audio)) as sound:
             reel.script, whole = listening(plugins, plan, audio), sound.seconds
     if is_still(out):
-        usual = 0 if first else STILL_SECONDS
+        usual = 0.0 if first else STILL_SECONDS
     else:
         usual = whole - start if whole > start else VIDEO_SECONDS
     count = opt.length(frames, seconds, plan.fps) or max(round(usual * plan.fps), 1)

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from sketchbook.compute.cpu import Cpu
-from sketchbook.compute.device import Box, Device, Kernel, Precise, Scatter, Stages, narrowed
+from sketchbook.compute.device import Box, Device, Kernel, Precise, Sampling, Scatter, narrowed
 from sketchbook.compute.jit import uncached
 from sketchbook.compute.lattice import Lattice
 from sketchbook.compute.maths import Array
 
-__all__ = ["Array", "Precise", "Scatter", "Stages", "uncached"]
+__all__ = ["Array", "Precise", "Sampling", "Scatter", "uncached"]
 
 
 def cores() -> int:
@@ -73,13 +73,13 @@ def each(item: Kernel, count: int, *args: Any) -> None:
         _device.each(item, count, narrowed(args))
 
 
-def after(job: Scatter | Stages, finish: Kernel, area: tuple[int, int] | Box, *args: Any) -> None:
+def after(job: Scatter | Sampling, finish: Kernel, area: tuple[int, int] | Box, *args: Any) -> None:
     """Call `finish(y, x, result, *args)` over a shape or a box, with the job's result for each cell."""
     box = (0, area[0], 0, area[1]) if len(area) == 2 else area
     if isinstance(job, Scatter):
         _device.scatter(job._replace(args=narrowed(job.args)), finish, box, narrowed(args))
     else:
-        _device.staged(job._replace(args=narrowed(job.args)), finish, box, narrowed(args))
+        _device.sample(job._replace(args=narrowed(job.args)), finish, box, narrowed(args))
 
 
 def stencil(inner: Kernel, outer: Kernel | None, on: Lattice, steps: int, *args: Any) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sketchbook.compute import jit, schedules
-from sketchbook.compute.device import Box, Device, Kernel, Program, Scatter, Stages
+from sketchbook.compute.device import Box, Device, Kernel, Program, Sampling, Scatter
 from sketchbook.compute.lattice import WRAP, Lattice
 from sketchbook.compute.maths import Array
 from sketchbook.compute.translate import Translation
@@ -48,26 +48,36 @@ class Cpu(Device):
             self.program(schedules.over_items, item), count // schedules.CHUNK, count, *args
         )
 
-    def staged(self, job: Stages, finish: Kernel, box: Box, args: tuple[Any, ...]) -> None:
-        band = max(CELLS_A_PIECE // (box[3] - box[2]), 1)
-        program = self.program(schedules.in_stages, job.first, job.second, finish)
-        buffers = self.zeros((self.threads, 4 * schedules.RUN), np.float32)
+    def sample(self, job: Sampling, finish: Kernel, box: Box, args: tuple[Any, ...]) -> None:
+        # Tall bands, as a row's fetches fall near those of the row above.
+        band = max((box[1] - box[0]) // (8 * self.threads), 1)
+        kinds = (4, np.int32), (2, np.float32), (8, np.uint32)
+        buffers = (self.zeros((self.threads, n * schedules.RUN), dtype) for n, dtype in kinds)
+        picture = job.picture.reshape(-1), job.picture.shape[::-1]
+        program = self.program(schedules.sampling, job.aim, finish, job.twice)
         self._share(
-            program, math.ceil((box[1] - box[0]) / band), buffers, box, band, job.args, *args
+            program,
+            math.ceil((box[1] - box[0]) / band),
+            *buffers,
+            box,
+            band,
+            *picture,
+            job.args,
+            *args,
         )
 
     def scatter(self, job: Scatter, finish: Kernel, box: Box, args: tuple[Any, ...]) -> None:
-        (rows, cols), chunks = job.shape, math.ceil(job.count / schedules.CHUNK)
+        (rows, cols), chunks = job.shape, math.ceil(job.items / schedules.CHUNK)
         fits = BAND_BYTES // (cols * np.dtype(job.dtype).itemsize)
         band = max(min(fits, rows // (4 * self.threads)), 8)
         bands = math.ceil(rows / band)
         records, starts = (
-            np.empty(4 * job.count, np.int32),
+            np.empty(4 * job.items, np.int32),
             np.zeros((chunks, 2 * bands + 4), np.int32),
         )
         own, keys = (np.empty((self.threads, n * schedules.CHUNK), np.int32) for n in (4, 1))
         sort = self.program(schedules.sorting, job.describe)
-        self._share(sort, chunks, records, starts, own, keys, job.count, rows, band, *job.args)
+        self._share(sort, chunks, records, starts, own, keys, job.items, rows, band, *job.args)
         buffers = np.empty((self.threads, band * cols), job.dtype)
         program = self.program(schedules.over_bands, job.item, finish)
         pieces = math.ceil((box[1] - box[0]) / band)

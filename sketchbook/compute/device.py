@@ -26,20 +26,24 @@ class Scatter(NamedTuple):
     four 32-bit whole numbers. This part runs on vector instructions, so do what you can in it."""
     item: Kernel
     """`item(record, totals, window, *args)` calls `accumulate` at `place(window, row, col)`."""
-    count: int
+    items: int
     args: tuple[Any, ...]
     shape: tuple[int, int]
     dtype: Any
 
 
-class Stages(NamedTuple):
-    """A long calculation for each cell, cut in two. Each part returns four floats."""
+class Sampling(NamedTuple):
+    """Each cell reads a picture between its pixels, mirrored at its borders, once or `twice`.
 
-    first: Kernel
-    """`first(y, x, *args)`"""
-    second: Kernel
-    """`second(y, x, what the first returned, *args)`"""
+    The result is the two pixels, and the two floats that `aim` passed on.
+    """
+
+    aim: Kernel
+    """`aim(y, x, *args) -> (col, row), (col, row), (a float, a float)`"""
     args: tuple[Any, ...]
+    picture: Array
+    """Packed, and at least 2 by 2."""
+    twice: bool = False
 
 
 class Precise(float):
@@ -91,7 +95,7 @@ class Device(ABC):
     def each(self, item: Kernel, count: int, args: tuple[Any, ...]) -> None: ...
 
     @abstractmethod
-    def staged(self, job: Stages, finish: Kernel, box: Box, args: tuple[Any, ...]) -> None: ...
+    def sample(self, job: Sampling, finish: Kernel, box: Box, args: tuple[Any, ...]) -> None: ...
 
     @abstractmethod
     def scatter(self, job: Scatter, finish: Kernel, box: Box, args: tuple[Any, ...]) -> None: ...

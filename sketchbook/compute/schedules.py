@@ -9,11 +9,12 @@ from typing import Any
 
 from sketchbook.compute.jit import next_ticket
 from sketchbook.compute.lattice import LEFT, MIRROR, TOP, WRAP, ZERO
-from sketchbook.compute.maths import Array, clamp, f32, floor, i32
+from sketchbook.compute.maths import Array, clamp, f32, floor, i32, pair
+from sketchbook.compute.texture import blend, locate
 
 Kernel = Callable[..., Any]
 CHUNK = 8192
-RUN = 1024
+RUN = 640
 
 
 def over_rows(cell: Kernel) -> Kernel:
@@ -42,39 +43,67 @@ def over_items(item: Kernel) -> Kernel:
     return items
 
 
-def in_stages(first: Kernel, second: Kernel, finish: Kernel) -> Kernel:
-    """Three short loops over each row. A CPU cannot overlap the turns of one long loop."""
+def sampling(aim: Kernel, finish: Kernel, twice: bool) -> Kernel:
+    """Three short loops over each run of pixels: aim, fetch and finish.
 
-    def stages(
-        tickets: Array, buffers: Array, box: tuple[int, ...], band: int, args: Any, *finishing: Any
+    In one long loop, every fetch that missed the cache would hold up all the rest.
+    """
+
+    def fetch(
+        texels: Array, start: int, places: Array, first: int, size: int, picture: Array, width: int
     ) -> None:
+        for k in range(size):
+            index = places[first + k]
+            if (
+                index < 0
+            ):  # Never. It keeps the loop scalar: plain loads overlap, and gathers do not.
+                return
+            texels[start + 2 * k], texels[start + 2 * k + 1] = pair(picture, index)
+            texels[start + 2 * (RUN + k)], texels[start + 2 * (RUN + k) + 1] = pair(
+                picture, index + width
+            )
+
+    def blended(texels: Array, at: int, shares: int) -> int:
+        return blend(
+            texels[at], texels[at + 1], texels[at + 2 * RUN], texels[at + 2 * RUN + 1], shares
+        )
+
+    def sample(
+        tickets: Array, all_places: Array, all_carried: Array, all_texels: Array, box: tuple[int, ...],
+        band: int, picture: Array, size: Any, args: Any, *finishing: Any,
+    ) -> None:  # fmt: skip
         top, bottom, left, right = box
-        own = buffers[next_ticket(tickets[1:])]
+        slot = next_ticket(tickets[1:])
+        places, carried, texels = all_places[slot], all_carried[slot], all_texels[slot]
         while True:
             start = top + next_ticket(tickets) * band
             if start >= bottom:
                 return
-            for y in range(start, min(start + band, bottom)):
-                for run in range(left, right, RUN):
-                    size = min(RUN, right - run)
-                    for k in range(size):
-                        own[k], own[RUN + k], own[2 * RUN + k], own[3 * RUN + k] = first(
-                            y, run + k, *args
+            for run in range(left, right, RUN):
+                count = min(RUN, right - run)
+                for y in range(start, min(start + band, bottom)):
+                    for k in range(count):
+                        one, other, (carried[k], carried[RUN + k]) = aim(y, run + k, *args)
+                        places[k], places[RUN + k] = locate(size, one[0], one[1])
+                        if twice:
+                            places[2 * RUN + k], places[3 * RUN + k] = locate(
+                                size, other[0], other[1]
+                            )
+                    fetch(texels, 0, places, 0, count, picture, size[0])
+                    if twice:
+                        fetch(texels, 4 * RUN, places, 2 * RUN, count, picture, size[0])
+                    for k in range(count):
+                        pixel = blended(texels, 2 * k, places[RUN + k])
+                        second = (
+                            blended(texels, 4 * RUN + 2 * k, places[3 * RUN + k])
+                            if twice
+                            else pixel
                         )
-                    for k in range(size):
-                        given = own[k], own[RUN + k], own[2 * RUN + k], own[3 * RUN + k]
-                        own[k], own[RUN + k], own[2 * RUN + k], own[3 * RUN + k] = second(
-                            y, run + k, given, *args
-                        )
-                    for k in range(size):
                         finish(
-                            y,
-                            run + k,
-                            (own[k], own[RUN + k], own[2 * RUN + k], own[3 * RUN + k]),
-                            *finishing,
+                            y, run + k, (pixel, second, carried[k], carried[RUN + k]), *finishing
                         )
 
-    return stages
+    return sample
 
 
 def sorting(describe: Kernel) -> Kernel:
@@ -85,7 +114,8 @@ def sorting(describe: Kernel) -> Kernel:
     """
 
     def sort(
-        tickets: Array, records: Array, starts: Array, buffers: Array, key_buffers: Array, count: int, rows: int, band: int,
+        tickets: Array, records: Array, starts: Array, buffers: Array, key_buffers: Array,
+        count: int, rows: int, band: int,
         *args: Any,
     ) -> None:  # fmt: skip
         long, per_row, limit = i32(starts.shape[1] - 4), 1.0 / f32(band), f32(rows) - 0.5

@@ -60,7 +60,9 @@ def is_ours(function: Any) -> bool:
 @lru_cache(maxsize=32)
 def _definitions(source: str) -> dict[int, ast.FunctionDef]:
     found = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef))
-    return {min(n.lineno for n in (node, *node.decorator_list)): node for node in found}
+    return {
+        (node.decorator_list[0] if node.decorator_list else node).lineno: node for node in found
+    }
 
 
 class _Translator(ast.NodeTransformer):

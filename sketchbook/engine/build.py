@@ -46,7 +46,8 @@ class Built:
         self.input: Callable[[str], Any] = lambda name: None
         self._setting_up = True
         try:
-            self.sketch: Any = self.code.cls.__new__(self.code.cls)
+            cls: Any = self.code.cls
+            self.sketch = cls.__new__(cls)
             self.sketch._host = self
             self.sketch.__init__()
             rng = np.random.default_rng([seed, order.twin])

@@ -162,18 +162,13 @@ class _Composer:
     def _override(self, show: Show, request: Request) -> None:
         for text in request.presets:
             name, _, preset = text.rpartition("=")
-            for _, layer in self._layers_called(show, name):
-                if (
-                    name
-                    or len(show.scenes[0].layers) == 1
-                    or preset in presets.available(self._library.home(layer.sketch))
-                ):
-                    self._preset(layer, preset)
-                    break
-            else:
-                raise unknown("preset", preset, [
-                    known for _, layer in self._layers_called(show, "") for known in presets.available(self._library.home(layer.sketch))
-                ])  # fmt: skip
+            layers = [layer for _, layer in self._layers_called(show, name)]
+            offers = [presets.available(self._library.home(layer.sketch)) for layer in layers]
+            having = [layer for layer, own in zip(layers, offers, strict=True) if preset in own]
+            if not having and not is_path(preset):
+                raise unknown("preset", preset, (known for own in offers for known in own))
+            for layer in having or layers:
+                self._preset(layer, preset)
         for key, value in request.values.items():
             for name, knobs, values, _ in self._targets(show, key):
                 values |= documents.values(knobs, {name: value})

@@ -44,9 +44,7 @@ def fingerprint(value: Any) -> int:
             array = compute.to_numpy(value)
             total.update(f"{array.shape}{array.dtype}".encode())
             total.update(
-                np.ascontiguousarray(array).reshape(-1).view(np.uint8)
-                if not array.dtype.hasobject
-                else repr(array).encode()
+                repr(array).encode() if array.dtype.hasobject else array.ravel().view("u1").data
             )
         elif isinstance(value, _PLAIN):
             total.update(repr(value).encode())

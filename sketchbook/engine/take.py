@@ -197,7 +197,7 @@ class Take:
                     yield _lines.decode(text)
                 except (msgspec.DecodeError, UnicodeError) as error:
                     raise self._damaged(
-                        f"line {number}: {error}. The lines before it still play, in a copy cut there"
+                        f"line {number}: {error}. A copy cut off there would still play"
                     ) from None
 
     def _damaged(self, cause: str) -> SketchbookError:

@@ -126,7 +126,7 @@ class Plate(Vibrating):
         weights = self.weights(max(frequency, 1e-3))
         weights *= np.exp(-0.5j * np.angle((weights**2).sum())) / np.linalg.norm(weights)
         # The cut is by frequency with a little to spare, so a degenerate pair is never split.
-        count = max(np.searchsorted(self._hertz, HEADROOM * frequency), 12)
+        count = max(int(np.searchsorted(self._hertz, HEADROOM * frequency)), 12)
         while count < len(weights) and self._hertz[count] < self._hertz[count - 1] * 1.002:
             count += 1
         parts = np.zeros((count + MODES_A_PASS, 2), np.float32)

@@ -100,5 +100,6 @@ def _obituary(log: str, job: Job) -> str:
         cause = "this did not finish in time. Is there an endless loop?"
     else:
         crash = re.search(r"(?:Fatal Python error|Windows fatal exception): (.*)", log)
-        cause = f"this ended the process that it was tried in ({crash[1] if crash else log.strip().rpartition(chr(10))[2][:200] or 'it exited'})"
+        last_words = crash[1] if crash else log.strip().rpartition("\n")[2][:200] or "it exited"
+        cause = f"this ended the process that it was tried in ({last_words})"
     return f"{next(places, homes[0] if homes else 'the sketch')}: {cause}"

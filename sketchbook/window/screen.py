@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.canvas.optics import fetch
-from sketchbook.compute.maths import Array, f32, i32, u32
+from sketchbook.compute.maths import Array, f32, i32
 from sketchbook.ports import Frame
 from sketchbook.window.java import raster, shared_with_java
 
@@ -83,15 +82,15 @@ def scale_into(window: np.ndarray, frame: Frame) -> None:
     size = frame.shape[1], frame.shape[0]
     fit = Fit.of(size, (window.shape[1], window.shape[0]))
     box = fit.top, fit.top + fit.height, fit.left, fit.left + fit.width
-    out, source = compute.array(window, np.uint32), compute.flat(compute.array(frame, np.uint32))
-    compute.grid(_scaled, box, out, source, size, fit.left, fit.top, size[1] / fit.height)
+    out, args = compute.array(window, np.uint32), (fit.left, fit.top, size[1] / fit.height)
+    compute.after(compute.Sampling(_aim, args, compute.array(frame, np.uint32)), _store, box, out)
     compute.copy(window, out)
 
 
-def _scaled(
-    y: int, x: int, out: Array, frame: Array, size: Any, left: int, top: int, step: float
-) -> None:
-    even, odd = fetch(
-        frame, size, (f32(i32(x - left)) + 0.5) * step - 0.5, (f32(y - top) + 0.5) * step - 0.5
-    )
-    out[y, x] = u32(even | (odd << 8))
+def _aim(y: int, x: int, left: int, top: int, step: float) -> Any:
+    at = (f32(i32(x - left)) + 0.5) * step - 0.5, (f32(y - top) + 0.5) * step - 0.5
+    return at, at, (0.0, 0.0)
+
+
+def _store(y: int, x: int, sampled: Any, out: Array) -> None:
+    out[y, x] = sampled[0]
