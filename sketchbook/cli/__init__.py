@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+import traceback
 from typing import NoReturn
 
 import typer
@@ -56,8 +57,11 @@ def main() -> NoReturn:
         log.error("There is not enough memory for this. Try a smaller size, count or detail.")
         status = 1
     except SystemExit as leaving:
-        status = leaving.code
-    _leave(status if isinstance(status, int) else 0)
+        status = leaving.code or 0
+    except BaseException:  # A bug of ours must end the process too, with Java in it.
+        traceback.print_exc()
+        status = 1
+    _leave(status if isinstance(status, int) else 1)
 
 
 def _with_bare_options(words: list[str]) -> list[str]:

@@ -2,29 +2,57 @@
 
 import gc
 import logging
+import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TypeVar
 
 from sketchbook.perform.host import Host
+from sketchbook.perform.watchdog import watching
 from sketchbook.window.java import NoDisplay, load_py5
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+FIRST_TICK_SECONDS, CLOSING_SECONDS = 10, 5
 
 
 def while_java_starts(work: Callable[[], T]) -> T:
     """Each takes about a second, and py5 must be imported on the main thread."""
-    with ThreadPoolExecutor(1) as worker:
-        result = worker.submit(work)
-        with suppress(NoDisplay):
-            load_py5()
-        return result.result()
+    result = Future[T]()
+
+    def attempt() -> None:
+        try:
+            result.set_result(work())
+        except BaseException as error:
+            result.set_exception(error)
+
+    _on_signals(lambda: sys.exit(0))
+    # A daemon, so that Ctrl-C gets out of a `setup` that never returns.
+    threading.Thread(target=attempt, name="setup", daemon=True).start()
+    with suppress(NoDisplay):
+        load_py5()
+    return result.result()
+
+
+def _on_signals(stop: Callable[[], None]) -> None:
+    """A signal that comes long after the first gives up on ending in good order."""
+    first: list[float] = []
+
+    def handle(*_: object) -> None:
+        first.append(time.monotonic())
+        if first[-1] - first[0] > CLOSING_SECONDS:
+            os._exit(1)
+        stop()
+
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), handle)
 
 
 def present(
@@ -59,11 +87,9 @@ def present(
             if stats:
                 host.stats.write(stats, host.stage.index - first)
 
-    # After py5 is imported, or Java would take these over.
-    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), lambda *_: host.stopping.set())
-    host.tick()  # This may compile, so it comes before the window and the clock.
+    _on_signals(host.stopping.set)
+    with watching(host.stage, FIRST_TICK_SECONDS):
+        host.tick()  # This may compile, so it comes before the window and the clock.
     # A kernel's thread should not wait 5 ms for the GIL, nor a frame for a sweep of the whole heap.
     sys.setswitchinterval(0.0005)
     gc.freeze()

@@ -91,9 +91,14 @@ def blame(error: BaseException, path: Path) -> SketchbookError:
     for frame, line in traceback.walk_tb(error.__traceback__):
         if "__source__" in frame.f_globals:
             place = f"{frame.f_code.co_filename}:{line}"
-    cause = f"{type(error).__name__}: {error}".removesuffix(": ")
+    cause = f"{type(error).__name__}: {error}".removesuffix(": ").removeprefix("Stuck: ")
     if isinstance(error, SyntaxError):
         place, cause = f"{error.filename or path}:{error.lineno or 1}", f"SyntaxError: {error.msg}"
+    elif type(error).__module__ == "numba.core.errors":
+        from sketchbook.compute.diagnose import shader_error
+
+        files = frozenset([str(path), place.rpartition(":")[0]])
+        return SketchError(str(shader_error(error, files, place or str(path))))  # type: ignore[arg-type]
     elif isinstance(error, SketchbookError):
         # A bad file given to a bundled sketch is no fault of its code; a shader names its own line.
         if not place or path.parent == bundled.FOLDER or type(error).__name__ == "ShaderError":
@@ -146,4 +151,9 @@ class _Importer:
         taken = name in sys.stdlib_module_names or name in ("sketchbook", "numpy") or "." in name
         if (level or not taken) and (found := self._beside(name)):
             return found
-        return builtins.__import__(name, None, None, fromlist, 0)
+        module = builtins.__import__(name, None, None, fromlist, 0)
+        if module.__name__ == "numba":
+            from sketchbook.discovery.kernels import stand_in
+
+            return stand_in
+        return module

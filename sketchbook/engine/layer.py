@@ -42,6 +42,8 @@ class Layer:
     def play(self, built: Built, values: Values) -> None:
         for name, value in built.writes.items():
             values.set(name, value)
+        if hasattr(self, "built"):
+            del self.built.sketch  # They refer to each other, and its arrays should be freed now.
         built.values, built.input = values, self._input
         self.built, self.values, self.stopped = built, values, False
         self.mixing = tuple(values.knobs)[-2:]

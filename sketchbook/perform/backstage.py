@@ -1,5 +1,6 @@
 """Does whatever is slow beside the show, and sends an event once it will be quick to apply."""
 
+import threading
 import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
@@ -18,12 +19,14 @@ class Backstage:
         self._stage, self._send, self._fault = stage, send, fault
         self._worker = ThreadPoolExecutor(1, "backstage")
         self._busy: dict[Hashable, float] = {}
+        self._wanted: dict[Hashable, ev.Event] = {}
+        self._lock = threading.Lock()
         self._looked_ahead: object = None
 
     def tend(self) -> None:
         """Before each tick: start on what the stage wishes for, and get the next scene ready."""
         stage = self._stage
-        for wish in stage.wishes():
+        for wish in stage.wishes(on_bar=False):
             key = _key(wish)
             if self._busy.get(key, 0) < time.monotonic():
                 self.order(wish)
@@ -35,8 +38,13 @@ class Backstage:
             )
 
     def order(self, event: ev.Event) -> None:
-        self._busy[_key(event)] = float("inf")
-        self._worker.submit(self._deliver, event)
+        """It replaces any like it that is still waiting its turn."""
+        key = _key(event)
+        self._busy[key] = float("inf")
+        with self._lock:
+            if key not in self._wanted:
+                self._worker.submit(self._deliver, key)
+            self._wanted[key] = event
 
     def applied(self, event: ev.Event) -> None:
         self._busy.pop(_key(event), None)
@@ -52,7 +60,9 @@ class Backstage:
     def close(self) -> None:
         self._worker.shutdown(wait=False, cancel_futures=True)
 
-    def _deliver(self, event: ev.Event) -> None:
+    def _deliver(self, key: Hashable) -> None:
+        with self._lock:
+            event = self._wanted.pop(key)
         if self.prepare(event):
             self._send(event)
         elif isinstance(event, ev.Rebuild):

@@ -17,7 +17,7 @@ import sketchbook
 from sketchbook import compute, folders
 from sketchbook import events as ev
 from sketchbook.engine.compose import Request, show_file
-from sketchbook.engine.library import Snapshots
+from sketchbook.engine.library import Snapshots, digest, is_code
 from sketchbook.engine.plan import LayerPlan, Scene, Show
 from sketchbook.engine.stage import Stage
 from sketchbook.errors import SketchbookError
@@ -66,12 +66,13 @@ class Editor:
             # Folders, not files: an editor that saves by renaming replaces the file.
             return {path.parent for path in list(self._library.asked) if path.parent.is_dir()}
 
+        starting = True
         while not self._done.wait(0.01):
             places = watched()
             options: Any = {
                 "debounce": 60,
                 "step": 15,
-                "rust_timeout": 500,
+                "rust_timeout": 200,
                 "yield_on_timeout": True,
             }
             with suppress(OSError):
@@ -81,11 +82,21 @@ class Editor:
                     touched = {
                         s for _, path in changes for s in self._library.asked.get(Path(path), ())
                     }
+                    if starting:
+                        touched, starting = touched | self._saved_while_starting(), False
                     for sketch in touched - self._waiting:
                         self._waiting.add(sketch)
                         self._worker.submit(self._consider, sketch)
                     if watched() != places:
                         break
+
+    def _saved_while_starting(self) -> set[str]:
+        library, saved = self._library, set()
+        for (sketch, _, name), blob in list(library.blobs.items()):
+            with suppress(OSError):
+                if is_code(name) and not blob.startswith(digest(library.origin(sketch, name))):
+                    saved.add(sketch)
+        return saved
 
     def _consider(self, sketch: str) -> None:
         self._waiting.discard(sketch)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -35,6 +36,7 @@ class Host(ABC):
         self._overlay = Overlay(stage.size)
         self._notice = "", 0.0
         self._reported: set[str] = set()
+        self._faults: set[str] = set()
         self._state = self._snapshot()
 
     @abstractmethod
@@ -76,7 +78,13 @@ class Host(ABC):
 
     def fault(self, text: str) -> None:
         """The terminal gets it once. An empty text says that all is well again."""
-        if text and text != self.error:
+        # An index or a value in the message may differ from tick to tick.
+        place, _, cause = text.partition(": ")
+        kind = place + re.sub(r"-?\d[\d.e+-]*", "", cause)
+        if not text:
+            self._faults.clear()
+        elif kind not in self._faults:
+            self._faults.add(kind)
             log.error("%s", text)
         self.error = text
 

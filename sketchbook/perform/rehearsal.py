@@ -5,11 +5,14 @@ into the cache that the show then loads them from.
 import faulthandler
 import gc
 import os
+import queue
+import signal
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import msgspec
 from msgspec import Struct
@@ -29,6 +32,10 @@ from sketchbook.engine.stage import Stage
 from sketchbook.errors import SketchbookError
 
 CALL_SECONDS, SETUP_SECONDS, COMPILE_SECONDS = 2, 4, 120
+"""Of processor time, as this process gives way to the show and may get little of it."""
+OVERTIME = getattr(signal, "SIGPROF", None)
+WAITING = 10 if OVERTIME else 2
+"""So many times as long may pass on the clock."""
 
 
 class Job(Struct):
@@ -77,27 +84,38 @@ class _Deadline(numba_events.Listener):
     def __init__(self) -> None:
         self.compiled = self._depth = 0
         self._seconds = 0.0
+        if OVERTIME:
+            faulthandler.register(OVERTIME, chain=True)
 
     @contextmanager
     def within(self, seconds: float) -> Iterator[None]:
         self._seconds = seconds
-        faulthandler.dump_traceback_later(seconds, exit=True)
+        self._allow(seconds)
         try:
             yield
         finally:
             self._seconds = 0.0
-            faulthandler.cancel_dump_traceback_later()
+            self._allow(0)
 
     def on_start(self, event: Any) -> None:
         self.compiled += 1
         self._depth += 1
         if self._seconds:
-            faulthandler.dump_traceback_later(COMPILE_SECONDS, exit=True)
+            self._allow(COMPILE_SECONDS)
 
     def on_end(self, event: Any) -> None:
         self._depth -= 1
         if self._seconds and not self._depth:
-            faulthandler.dump_traceback_later(self._seconds, exit=True)
+            self._allow(self._seconds)
+
+    @staticmethod
+    def _allow(seconds: float) -> None:
+        """0 is no limit."""
+        if OVERTIME:
+            signal.setitimer(signal.ITIMER_PROF, seconds)
+        faulthandler.cancel_dump_traceback_later()
+        if seconds:
+            faulthandler.dump_traceback_later(WAITING * seconds, exit=True)
 
 
 class Rehearsals:
@@ -110,9 +128,11 @@ class Rehearsals:
         """Answer jobs on standard input until it closes, as it does when the show dies."""
         answers = os.fdopen(os.dup(1), "wb")
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        jobs, sys.stdin = sys.stdin.buffer, open(os.devnull)  # noqa: SIM115
+        jobs = queue.SimpleQueue[bytes]()
+        threading.Thread(target=_listen, args=(sys.stdin.buffer, jobs), daemon=True).start()
+        self._stdin, sys.stdin = sys.stdin, open(os.devnull)  # noqa: SIM115
         faulthandler.enable()
-        for line in jobs:
+        while line := jobs.get():
             answers.write(
                 msgspec.json.encode(self.judge(msgspec.json.decode(line, type=Job))) + b"\n"
             )
@@ -182,6 +202,12 @@ class Rehearsals:
                 stage.advance([trial, ev.Late(stepped=False)])
                 stage.advance(stage.wishes())
                 stage.advance([ev.Move(0.5, 0.5, True), ev.Move(0.52, 0.5, False)])
+
+
+def _listen(stream: BinaryIO, jobs: "queue.SimpleQueue[bytes]") -> None:
+    for line in stream:
+        jobs.put(line)
+    os._exit(0)  # even in the middle of a job
 
 
 def _warm_compiler() -> None:

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import msgspec
 
-from sketchbook.perform.rehearsal import Job, Verdict
+from sketchbook.engine.faults import Stuck
+from sketchbook.perform.rehearsal import OVERTIME, Job, Verdict
 
 MOST_COMPILED = 120
 """numba never frees compiled code, so after this many functions the process is replaced."""
@@ -31,12 +32,13 @@ class Spare:
             process.stdin.flush()
             verdict = msgspec.json.decode(process.stdout.readline(), type=Verdict)
         except (OSError, ValueError, msgspec.DecodeError):
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(1)
             process.kill()
-            process.wait()
+            late = -process.wait() == OVERTIME
             self._log.seek(0)
-            verdict = Verdict(
-                _obituary(self._log.read().decode(errors="replace"), job), compiled=MOST_COMPILED
-            )
+            log = self._log.read().decode(errors="replace")
+            verdict = Verdict(_obituary(log, late, job), compiled=MOST_COMPILED)
         if verdict.compiled >= MOST_COMPILED:
             self._stop()
         return verdict
@@ -83,7 +85,7 @@ def start_behind(module: str, *args: str, **streams: object) -> subprocess.Popen
     return process
 
 
-def _obituary(log: str, job: Job) -> str:
+def _obituary(log: str, late: bool, job: Job) -> str:
     """The user's line and the cause, out of what faulthandler wrote."""
     homes = [Path(path) for path in job.homes.values()]
     frames = re.findall(r'File "([^"]+)", line (\d+)', log)
@@ -96,8 +98,8 @@ def _obituary(log: str, job: Job) -> str:
         for path, line in frames
         if os.path.dirname(path) in folders
     )
-    if "Timeout (" in log:
-        cause = "this did not finish in time. Is there an endless loop?"
+    if late or "Timeout (" in log:
+        cause = str(Stuck())
     else:
         crash = re.search(r"(?:Fatal Python error|Windows fatal exception): (.*)", log)
         last_words = crash[1] if crash else log.strip().rpartition("\n")[2][:200] or "it exited"

@@ -11,6 +11,7 @@ from sketchbook.ports import ShowState
 from sketchbook.window import keys
 
 INK, DIM, ACCENT, ALARM = "#E8ECF2", "#8C96A6", "#5FD4E0", "#FF7A70"
+SOFT = "#B4BDCA"
 LINE = 22
 TEXT_SIZE = 14
 
@@ -20,13 +21,21 @@ def slab(g: Any, x: float, y: float, width: float, height: float, alpha: int = 2
     g.rect(x, y, width, height)
 
 
+def fitted(g: Any, text: str, width: float) -> str:
+    if len(text) * 10 < width or (needed := g.text_width(text)) <= width:
+        return text
+    return text[: int(len(text) * width / needed) - 2].rstrip() + "…"
+
+
 def label(g: Any, text: str, x: float, y: float, color: str = INK) -> None:
     """`y` is the top of a line."""
     g.fill(color)
     g.text(text, x, y + 16)
 
 
-def draw_lines(g: Any, show: ShowState, remarks: Remarks, status: bool) -> None:
+def draw_lines(
+    g: Any, room: tuple[int, int], show: ShowState, remarks: Remarks, status: bool
+) -> None:
     """From the bottom left corner upwards."""
     master, lines = show.layers[-1].values, []
     if status:
@@ -35,27 +44,28 @@ def draw_lines(g: Any, show: ShowState, remarks: Remarks, status: bool) -> None:
             show.scenes
         )
         parts = [f"{show.fps:.0f} fps", f"{show.frame_ms:.1f} ms", *flags, "? keys"]
-        lines += [("    ".join(parts), ALARM if show.recording else DIM)]
+        lines += [("   ·   ".join(parts), ALARM if show.recording else SOFT)]
         lines += [(text, INK) for text in (*remarks.captions, show.notice) if text]
     if master["errors"]:
         short = show.error.replace(os.getcwd() + os.sep, "")
         for text in (remarks.warning, short):
             lines += [
-                (part, ALARM) for part in reversed(textwrap.wrap(text, max(g.width // 8, 20))[:4])
+                (part, ALARM)
+                for part in reversed(textwrap.wrap(text, max(room[0] * 2 // 15, 20))[:4])
             ]
     for row, (text, color) in enumerate(lines):
-        top = g.height - 8 - (row + 1) * LINE
-        slab(g, 8, top, g.text_width(text) + 16, LINE, 170)
+        top = room[1] - 8 - (row + 1) * LINE
+        slab(g, 8, top, g.text_width(text) + 16, LINE)
         label(g, text, 16, top, color)
     if status and remarks.curve:
-        _draw_curve(g, *remarks.curve, top=g.height - 80 - len(lines) * LINE)
+        _draw_curve(g, *remarks.curve, top=room[1] - 80 - len(lines) * LINE)
 
 
 def _draw_curve(g: Any, values: np.ndarray, mark: float, top: float) -> None:
     values = np.nan_to_num(values[:: len(values) // 600 + 1], posinf=0, neginf=0)
     if len(values) < 2:
         return
-    slab(g, 8, top, 316, 68, 170)
+    slab(g, 8, top, 316, 68)
     shares = (values - values.min()) / (np.ptp(values) or 1)
     points = np.column_stack([np.linspace(16, 316, len(values)), top + 62 - 56 * shares])
     g.stroke(DIM)
@@ -66,11 +76,12 @@ def _draw_curve(g: Any, values: np.ndarray, mark: float, top: float) -> None:
     g.no_stroke()
 
 
-def draw_keys(g: Any, show: ShowState) -> None:
+def draw_keys(g: Any, room: tuple[int, int], show: ShowState) -> None:
     rows = keys.listing(show)
-    tall = max(min((g.height - 140) // LINE, len(rows)), 1)
-    slab(g, 8, 8, -(-len(rows) // tall) * 290, tall * LINE + 16)
+    columns = -(-len(rows) // max((room[1] - 140) // LINE, 1))
+    tall = -(-len(rows) // columns)
+    slab(g, 8, 8, columns * 290, tall * LINE + 16, 235)
     for place, (key, text) in enumerate(rows):
         x, y = 20 + place // tall * 290, 16 + place % tall * LINE
         label(g, key, x, y, ACCENT)
-        label(g, text[:34], x + 56, y)
+        label(g, fitted(g, text, 222), x + 56, y)

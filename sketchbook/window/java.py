@@ -1,7 +1,9 @@
 """Starts py5 on the Java that came with sketchbook."""
 
 import os
+import signal
 import sys
+import threading
 from functools import cache
 from typing import Any
 
@@ -34,6 +36,7 @@ def load_py5() -> Any:
         "--enable-native-access=ALL-UNNAMED",
         "-XX:-UsePerfData",
     )
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         import py5
 
@@ -43,6 +46,11 @@ def load_py5() -> Any:
         raise NoDisplay(
             f"The display {os.environ.get('DISPLAY', '')} cannot be opened ({cause})."
         ) from None
+    finally:
+        # Starting Java takes these over, and Ctrl-C would then end it under us.
+        if threading.current_thread() is threading.main_thread():
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
     return py5
 
 

@@ -61,4 +61,6 @@ def listing(show: ShowState) -> list[tuple[str, str]]:
         key.lower(): text for layer in show.layers for key, text in layer.actions.values() if key
     }
     ours = {key: text for key, (text, _) in SHOW_KEYS.items()} | WINDOW_KEYS
+    if not show.scenes:
+        del ours["left"], ours["right"]
     return [*own.items(), *((key, text) for key, text in ours.items() if key not in own)]

@@ -9,9 +9,10 @@ from typing import Any
 from sketchbook import events as ev
 from sketchbook.params import Choice, Knob, Param, Point, rgb
 from sketchbook.ports import LayerState, ShowState
-from sketchbook.window.hud import ACCENT, DIM, INK, LINE, label, slab
+from sketchbook.window.hud import ACCENT, DIM, INK, LINE, fitted, label, slab
 
 WIDTH, MARGIN, NAMES = 360, 12, 130
+MEDIA = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".tif", ".tiff", ".mp4", ".mov", ".npy")
 Message = ev.Event | ev.Request
 
 
@@ -24,6 +25,7 @@ class Row:
     touch: Callable[[float], Message | None] = lambda share: None
     color: str = INK
     knob: str = ""
+    swatch: str = ""
 
 
 class Panel:
@@ -36,15 +38,21 @@ class Panel:
         self._left = 0
         self._held: Row | None = None
         self._touched = ""
+        self._files: list[str] = []
 
     def layer(self, show: ShowState) -> LayerState:
         return show.layers[self._layer % len(show.layers)]
 
     def covers(self, x: float, y: float) -> bool:
-        return self.open and x >= self._left and y < MARGIN + len(self._rows) * LINE
+        return (
+            self.open
+            and x >= self._left
+            and y < 2 * MARGIN + len(self._rows) * LINE
+            and bool(self._rows)
+        )
 
     def press(self, x: float, y: float) -> Message | None:
-        row = self._rows[min(max(int((y - MARGIN) // LINE), 0), len(self._rows) - 1)]
+        row = self._row_at(y)
         self._touched = row.knob or self._touched
         if row.share is None:
             return row.touch(0.0)
@@ -62,22 +70,43 @@ class Panel:
     def scroll(self, notches: int) -> None:
         self._scroll += 2 * notches
 
-    def draw(self, g: Any, show: ShowState) -> None:
-        rows, room = self._all_rows(show), max((g.height - 2 * MARGIN) // LINE, 1)
-        self._scroll = max(min(self._scroll, len(rows) - room), 0)
-        self._rows, self._left = rows[self._scroll : self._scroll + room], g.width - WIDTH
-        slab(g, self._left, 0, WIDTH, len(self._rows) * LINE + 2 * MARGIN, 255)
-        track, length = self._left + NAMES, WIDTH - NAMES - MARGIN
+    def draw(
+        self, g: Any, room: tuple[int, int], show: ShowState, mouse: tuple[float, float]
+    ) -> None:
+        rows, fit = self._all_rows(show), max((room[1] - 2 * MARGIN) // LINE - 1, 1)
+        self._scroll = max(min(self._scroll, len(rows) - fit), 0)
+        self._rows, self._left = rows[self._scroll : self._scroll + fit], room[0] - WIDTH
+        height = len(self._rows) * LINE + 2 * MARGIN
+        slab(g, self._left, 0, WIDTH, height + LINE, 255)
+        pointed = self._row_at(mouse[1]) if self.covers(*mouse) else None
         for place, row in enumerate(self._rows):
-            top = MARGIN + place * LINE
-            if row.share is not None:
-                g.fill("#1A202B")
-                g.rect(track, top + 2, length, LINE - 4)
-                g.fill("#1F6773")
-                g.rect(track, top + 2, length * min(max(row.share, 0), 1), LINE - 4)
-            picked = row.knob and row.knob == self._touched
-            label(g, row.name[:17], self._left + MARGIN, top, ACCENT if picked else DIM)
-            label(g, row.text[:32], track + 6, top, row.color)
+            self._draw_row(g, row, MARGIN + place * LINE, row is pointed)
+        if len(rows) > fit:
+            g.fill(DIM)
+            g.rect(room[0] - 5, height * self._scroll / len(rows), 3, height * fit / len(rows))
+        if pointed and (knob := self.layer(show).params.get(pointed.knob)):
+            label(g, fitted(g, knob.help, WIDTH - 2 * MARGIN), self._left + MARGIN, height - 6, DIM)
+
+    def _row_at(self, y: float) -> Row:
+        return self._rows[min(max(int((y - MARGIN) // LINE), 0), len(self._rows) - 1)]
+
+    def _draw_row(self, g: Any, row: Row, top: int, pointed: bool) -> None:
+        track, length = self._left + NAMES, WIDTH - NAMES - MARGIN
+        if pointed:
+            g.fill("#161C27")
+            g.rect(self._left, top, WIDTH, LINE)
+        if row.share is not None:
+            g.fill("#222A38")
+            g.rect(track, top + 2, length, LINE - 4)
+            g.fill("#1F6773")
+            g.rect(track, top + 2, length * min(max(row.share, 0), 1), LINE - 4)
+        if row.swatch:
+            g.fill(row.swatch)
+            g.rect(track - 22, top + 3, 16, LINE - 6)
+        name = fitted(g, row.name, NAMES - MARGIN - (26 if row.swatch else 6))
+        picked = row.knob and row.knob == self._touched
+        label(g, name, self._left + MARGIN, top, ACCENT if picked else DIM)
+        label(g, fitted(g, row.text, length - 10), track + 6, top, row.color)
 
     def _all_rows(self, show: ShowState) -> list[Row]:
         layer = self.layer(show)
@@ -87,10 +116,11 @@ class Panel:
         )
         if show.scenes:
             rows += self._menu_rows("scene ", show.scene, show.scenes, ev.Cue)
-        if layer.name != ev.MASTER:
+        if layer.presets:
             rows += self._menu_rows(
                 "preset ", "choose", layer.presets, lambda name: ev.LoadPreset(layer.name, name)
             )
+        if layer.name != ev.MASTER:
             rows.append(
                 Row(
                     "",
@@ -158,6 +188,7 @@ class Panel:
                     f"{value[i]:.3f}",
                     shares[i],
                     part(shares, i, lambda s: [low + span * v for v in s]),
+                    knob=name,
                 )
                 for i, axis in enumerate("xy")
             ]
@@ -169,17 +200,25 @@ class Panel:
                     value if i == 0 else "",
                     hsv[i],
                     part(hsv, i, lambda s: colorsys.hsv_to_rgb(*s)),
-                    value.upper(),
+                    knob=name,
+                    swatch=value.upper() if i == 0 else "",
                 )
                 for i, title in enumerate((f"{name} hue", "   saturation", "   brightness"))
             ]
-        return [Row(name, os.path.basename(value) if value else "none", color=DIM)]
+        return self._menu_rows(
+            name,
+            os.path.basename(value or "none"),
+            self._files,
+            lambda file: to(None if file == "none" else file),
+        )
 
     def _menu_rows(
         self, name: str, current: str, choices: Any, pick: Callable[[str], Message | None]
     ) -> list[Row]:
         def toggle(_: float) -> None:
             self._menu = "" if self._menu == name else name
+            here = (file for file in os.listdir() if file.lower().endswith(MEDIA))
+            self._files = ["none", *sorted(here)]
 
         def chooser(choice: str) -> Callable[[float], Message | None]:
             def choose(_: float) -> Message | None:
@@ -191,7 +230,13 @@ class Panel:
         rows = [Row(name, f"{current}  ›", touch=toggle, knob="" if name.endswith(" ") else name)]
         shown = choices if self._menu == name else ()
         return rows + [
-            Row("", f"    {choice}", touch=chooser(choice), color=ACCENT) for choice in shown
+            Row(
+                "",
+                f"    {choice}",
+                touch=chooser(choice),
+                color=INK if choice == current else ACCENT,
+            )
+            for choice in shown
         ]
 
     def _pick_layer(self, index: int) -> None:

@@ -1,7 +1,10 @@
 """The py5 sketch that shows a host's frames and sends back the pointer and the keys."""
 
 import logging
+import os
+import sys
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +13,7 @@ from sketchbook.errors import SketchbookError
 from sketchbook.perform.host import Host
 from sketchbook.window import hud, keys
 from sketchbook.window.java import java, load_py5, screens
-from sketchbook.window.panel import Panel
+from sketchbook.window.panel import WIDTH, Panel
 from sketchbook.window.screen import Fit, Screen
 
 log = logging.getLogger(__name__)
@@ -50,13 +53,16 @@ class Window:
         `finish` is called from the window too, as macOS ends the process right after it closes.
         """
 
-        def perform() -> None:
-            try:
-                play()
-            finally:
-                self._ended.set()
+        failures: list[BaseException] = []
 
-        show = threading.Thread(target=perform, name="show")
+        def attempt(work: Callable[[], None]) -> None:
+            try:
+                work()
+            except BaseException as error:
+                failures.append(error)
+            self._ended.set()
+
+        show = threading.Thread(target=attempt, args=[play], name="show")
 
         def draw() -> None:
             if not show.ident and self._g.frame_count > 2:  # by when the fonts have loaded
@@ -67,7 +73,10 @@ class Window:
             self._host.stopping.set()
             if show.ident:
                 show.join()
-            finish()
+            attempt(finish)
+            if failures and sys.platform == "darwin":  # where py5 is about to exit with 0
+                log.error("The show failed.", exc_info=failures[0])
+                os._exit(1)
 
         callbacks = {
             "settings": self._settings, "setup": self._setup, "draw": draw, "exiting": exiting,
@@ -81,10 +90,14 @@ class Window:
         methods["mouse_wheel"] = lambda _, event: wheel(event)
         self._g = type("Sketchbook", (load_py5().Sketch,), methods)()
         self._g.run_sketch(block=False, py5_options=[f"--display={self._display}"])
-        while (
-            not self._g.is_dead
-        ):  # py5's own wait is too coarse, and signals need this thread awake
-            threading.Event().wait(0.03)
+        # py5's own wait is too coarse, and signals need this thread awake.
+        while not self._g.is_dead:
+            time.sleep(0.03)
+        exiting()
+        if failures:
+            raise failures[0]
+        if self._g.is_dead_from_error:
+            raise SketchbookError("The window failed. `sketchbook doctor` may show why.")
 
     def _guarded(self, callback: Callable[..., None]) -> Callable[..., None]:
         """An exception that reached py5 would leave the process hanging."""
@@ -129,11 +142,22 @@ class Window:
         if self._screen.show(g):
             host.stats.mark()
         show = host.state()
-        hud.draw_lines(g, show, host.remarks, self._status)
+        room = int(g.width / self._zoom), int(g.height / self._zoom)
+        g.scale(self._zoom)
         if self._help:
-            hud.draw_keys(g, show)
+            hud.draw_keys(g, room, show)
         if self._panel.open:
-            self._panel.draw(g, show)
+            self._panel.draw(g, room, show, self._mouse())
+        beside_panel = max(room[0] - WIDTH * self._panel.open, 200), room[1]
+        hud.draw_lines(g, beside_panel, show, host.remarks, self._status)
+
+    @property
+    def _zoom(self) -> float:
+        """Of the text, which would be lost on a 4K display."""
+        return max(self._screen.window[1] / 1080, 1)
+
+    def _mouse(self) -> tuple[float, float]:
+        return self._g.mouse_x / self._zoom, self._g.mouse_y / self._zoom
 
     def _send(self, message: ev.Event | ev.Request | None) -> None:
         if message is not None:
@@ -146,16 +170,15 @@ class Window:
         self._send(ev.Move(round(x, 4), round(y, 4), down))
 
     def _pressed(self) -> None:
-        g = self._g
-        self._on_panel = self._panel.covers(g.mouse_x, g.mouse_y)
+        self._on_panel = self._panel.covers(*self._mouse())
         if self._on_panel:
-            self._send(self._panel.press(g.mouse_x, g.mouse_y))
+            self._send(self._panel.press(*self._mouse()))
         else:
             self._point(True)
 
     def _moved(self) -> None:
         if self._on_panel:
-            self._send(self._panel.drag(self._g.mouse_x))
+            self._send(self._panel.drag(self._mouse()[0]))
         else:
             self._point(bool(self._g.is_mouse_pressed))
 
@@ -167,7 +190,7 @@ class Window:
         self._on_panel = False
 
     def _wheel(self, event: Any) -> None:
-        if self._panel.covers(self._g.mouse_x, self._g.mouse_y):
+        if self._panel.covers(*self._mouse()):
             self._panel.scroll(event.get_count())
         else:
             self._send(ev.Wheel(float(event.get_count())))

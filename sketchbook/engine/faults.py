@@ -1,0 +1,85 @@
+"""Calls into sketches, and keeps the show going when they fail."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from sketchbook import events as ev
+from sketchbook.discovery.loader import blame
+from sketchbook.engine.cast import Cast
+from sketchbook.engine.layer import Layer, Spoiled
+from sketchbook.engine.scenes import Scenes
+from sketchbook.errors import SketchbookError
+
+PATIENCE = 30
+"""Ticks of failure after which a sketch with no earlier version is set up afresh."""
+
+
+class Stuck(BaseException):
+    """Raised from outside, into a sketch that does not return."""
+
+    def __str__(self) -> str:
+        return "this did not finish in time. Is there an endless loop?"
+
+
+class Guard:
+    """A stuck layer sits out the rest of its tick, which a replay can do too, and then recovers."""
+
+    def __init__(self, cast: Cast, scenes: Scenes, tell: Callable[[SketchbookError], None]) -> None:
+        self._cast, self._scenes, self._tell = cast, scenes, tell
+        self.running: Layer | None = None
+        """The layer whose own code is running now."""
+        self.stalls: list[ev.Event] = []
+
+    def begin(self, stalls: list[ev.Event]) -> None:
+        """Start a tick. `stalls` are those that a take says will happen in it."""
+        for layer in self._scenes.all_layers() if self.stalls else ():
+            if self._stall(layer) in self.stalls:
+                self._recover(layer, Stuck())
+        self.stalls = stalls
+
+    def run(self, layer: Layer, method: Callable[..., None], *args: Any) -> None:
+        if layer.stopped or (self.stalls and self._stall(layer) in self.stalls):
+            return
+        try:
+            with np.errstate(all="ignore"):
+                try:
+                    self.running = layer
+                    method(*args)
+                finally:
+                    self.running = None
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            self.running = None
+            self._tell(blame(error, layer.built.path))
+            if isinstance(error, Stuck):
+                self.stalls.append(self._stall(layer))
+            else:
+                self._recover(layer, error)
+
+    def _stall(self, layer: Layer) -> ev.Stall:
+        playing = layer in self._scenes.playing.layers
+        return ev.Stall(layer.name if playing else f"{layer.name} (fading out)")
+
+    def _recover(self, layer: Layer, error: BaseException) -> None:
+        """Go back to the last good version. With none, play on, and start afresh if that fails."""
+        sketch, stuck = layer.plan.sketch, isinstance(error, Stuck)
+        layers = self._scenes.playing.layers
+        layer.failures += 2
+        if layer not in layers:
+            layer.stopped = True
+            return
+        *earlier, current = self._cast.history[sketch]
+        for revision in reversed(earlier):
+            with suppress(SketchbookError):
+                # There is no telling how far a stuck sketch got, so its state is not kept.
+                return self._cast.reload(layers, sketch, revision, fresh=stuck)
+        if stuck:
+            layer.stopped = True
+        elif isinstance(error, Spoiled) or PATIENCE <= layer.failures < PATIENCE + 2:
+            layer.failures += 2
+            with suppress(SketchbookError):
+                self._cast.reload([layer], sketch, current, fresh=not isinstance(error, Spoiled))

@@ -1,0 +1,99 @@
+"""Which scene of a show is playing, and which is fading out."""
+
+from dataclasses import dataclass
+
+from sketchbook.engine.cast import Cast, Need, connect
+from sketchbook.engine.layer import Layer
+from sketchbook.engine.plan import LayerPlan, Scene, Show
+from sketchbook.engine.values import Values
+from sketchbook.events import Value
+
+Settings = tuple[dict[str, Value], dict[str, str]]
+"""Planned values and mappings."""
+
+
+@dataclass(eq=False)
+class Playing:
+    scene: Scene
+    layers: list[Layer]
+    order: list[Layer]
+    seconds: float = 0.0
+
+
+class Scenes:
+    def __init__(self, show: Show, cast: Cast) -> None:
+        self.show, self._cast = show, cast
+        self.playing = self._start(show.scenes[0])
+        self.leaving: Playing | None = None
+        self._crossfade = 0.0
+
+    def both(self) -> list[Playing]:
+        return [self.leaving, self.playing] if self.leaving else [self.playing]
+
+    def all_layers(self) -> list[Layer]:
+        return [layer for playing in self.both() for layer in playing.order]
+
+    @property
+    def arrived(self) -> float:
+        """How far the crossfade has got, from 0 to 1."""
+        return min(self.playing.seconds / self._crossfade, 1) if self._crossfade else 1
+
+    def pass_time(self, dt: float) -> None:
+        if self.arrived == 1:
+            self.leaving = None
+        for playing in self.both():
+            playing.seconds += dt
+
+    def cue(self, scene: Scene, usual_crossfade: float) -> None:
+        arriving = self._start(scene)
+        # Cued in the middle of a fade, it leaves whichever scene is the more visible.
+        if not self.leaving or self.arrived >= 0.5:
+            self.leaving = self.playing
+        self.playing = arriving
+        self._crossfade = usual_crossfade if scene.crossfade is None else scene.crossfade
+
+    def restart(self) -> None:
+        layers = self.playing.layers
+        for sketch in dict.fromkeys(layer.plan.sketch for layer in layers):
+            self._cast.reload(layers, sketch, self._cast.revision(sketch), fresh=True)
+        self.playing.seconds, self.leaving = 0.0, None
+
+    def needs_for(self, show: Show) -> list[Need]:
+        """What `reshow` will have to build."""
+        scene = self._same_scene(show)
+        pairs = zip(scene.layers, self._cast.for_scene(scene), strict=True)
+        return [need for plan, need in pairs if not self._already_playing(plan)]
+
+    def reshow(self, show: Show) -> None:
+        """Layers that stay keep their state, and only what was edited in the file changes."""
+        scene = self._same_scene(show)
+        needs = zip(scene.layers, self._cast.for_scene(scene), strict=True)
+        layers = [
+            self._already_playing(plan) or self._cast.new_layer(plan, need) for plan, need in needs
+        ]
+        for layer, plan in zip(layers, scene.layers, strict=True):
+            follow(layer.values, (layer.plan.values, layer.plan.maps), (plan.values, plan.maps))
+            layer.plan = plan
+        self.show = show
+        self.playing = Playing(scene, layers, connect(layers), self.playing.seconds)
+
+    def _start(self, scene: Scene) -> Playing:
+        needs = zip(scene.layers, self._cast.for_scene(scene), strict=True)
+        layers = [self._cast.new_layer(plan, need) for plan, need in needs]
+        return Playing(scene, layers, connect(layers))
+
+    def _same_scene(self, show: Show) -> Scene:
+        return show.scene(self.playing.scene.name) or show.scenes[0]
+
+    def _already_playing(self, plan: LayerPlan) -> Layer | None:
+        named = (layer for layer in self.playing.layers if layer.name == plan.name)
+        return next((layer for layer in named if layer.plan.sketch == plan.sketch), None)
+
+
+def follow(values: Values, old: Settings, new: Settings) -> None:
+    """Apply what differs between two plans."""
+    for name in values.knobs:
+        if old[0].get(name) != new[0].get(name):
+            values.set(name, new[0].get(name, values.knobs[name].default))
+        if old[1].get(name) != new[1].get(name):
+            values.map(name, new[1].get(name, ""))
