@@ -51,7 +51,7 @@ class Chladni(sb.Sketch):
         )
         plate.drive(tick.dt, self.playing, at)
         kick = 1 + min(sum(hit.gain for hit in tick.hits), 2) * 2
-        self.sand.advance(tick.dt, plate, 0.014 * self.drive * kick)
+        self.sand.advance(tick.dt, plate, 0.014 * self.drive * kick, pile=0.1)
 
     def choose_frequency(self, tick: sb.Tick) -> None:
         self.waited += tick.dt

@@ -5,6 +5,7 @@ import numpy as np
 import sketchbook as sb
 from sketchbook.canvas import floors
 from sketchbook.fields import Swell, Wave
+from sketchbook.fields.rain import Rain
 
 MEDIA = {"air": 1.0, "water": 1.333, "glass": 1.52, "diamond": 2.42}
 
@@ -13,21 +14,21 @@ class Refract(sb.Sketch):
     image = sb.File(help="A still, a GIF or a video")
     fit = sb.Choice("cover", ["cover", "contain"])
     pattern = sb.Choice("tiles", ["tiles", "pebbles"], help="The floor when there is no image")
-    depth = sb.Param(0.42, 0, 2, unit="heights")
+    depth = sb.Param(0.5, 0, 2, unit="heights")
     medium = sb.Param(1.333, 1, 3, names=MEDIA, help="Index of refraction")
     show = sb.Choice("both", ["both", "refraction", "shading"])
     shading = sb.Param(0.6, 0, 3, help="Light on the surface itself")
-    caustics = sb.Param(0.85, 0, 1)
+    caustics = sb.Param(1.0, 0, 1)
     glints = sb.Param(1.0, 0, 4)
     tint = sb.Param(1.0, 0, 5)
     fringe = sb.Param(0.0, 0, 0.3, help="How much more blue bends than green")
     surface = sb.Choice("both", ["both", "pool", "waves"])
-    rain = sb.Param(1.5, 0, 30, unit="drops/s")
+    rain = sb.Param(4.0, 0, 30, unit="drops/s")
     speed = sb.Param(0.16, 0.02, 1, unit="heights/s", log=True)
-    amplitude1 = sb.Param(0.0026, 0, 0.02, unit="heights")
+    amplitude1 = sb.Param(0.005, 0, 0.02, unit="heights")
     wavelength1 = sb.Param(0.31, 0.03, 1, unit="heights", log=True)
     direction1 = sb.Param(25.0, 0, 360, unit="°")
-    amplitude2 = sb.Param(0.0013, 0, 0.02, unit="heights")
+    amplitude2 = sb.Param(0.0025, 0, 0.02, unit="heights")
     wavelength2 = sb.Param(0.19, 0.03, 1, unit="heights", log=True)
     direction2 = sb.Param(130.0, 0, 360, unit="°")
     detail = sb.Param(360, 60, 4320, unit="rows", log=True)
@@ -38,25 +39,17 @@ class Refract(sb.Sketch):
         self.picture = sb.Picture(self.image or pattern, self.fit)
         self.pool = Wave.covering(world.size, self.detail, "free")
         self.swell = Swell(self.pool.shape)
-        for _ in range(16):  # The water is already astir in the first frame.
-            self.drop(world.rng.random(2) * world.size, world.rng.uniform(0.7, 1.3))
-            self.pool.advance(0.45, 0.16, half_life=4)
-
-    def drop(self, at: np.ndarray, size: float) -> None:
-        self.pool.splash(at, 0.036 * size, 1.5 * size**2)
+        self.cloud = Rain(world.size, world.rng, radius=0.036, height=0.8, rebounds=3)
+        self.cloud.head_start(self.pool, drops=26, farthest=0.8)
 
     def step(self, tick: sb.Tick) -> None:
         pointer = tick.pointer
         if pointer.pressed:
-            self.drop(pointer.previous, 1.2)
+            self.cloud.drop(pointer.previous, 1.5)
         if pointer.down:
-            self.pool.splash(pointer.previous, 0.03, 0.5, to=pointer.xy)
-        for _ in range(tick.rng.poisson(self.rain * tick.dt)):
-            self.drop(tick.rng.random(2) * tick.size, tick.rng.uniform(0.7, 1.3))
-        for hit in tick.hits:
-            low = (220 / max(hit.pitch, 40)) ** 0.25 if hit.pitch else 1
-            at = np.array([0.1 + 0.8 * hit.pan, tick.rng.uniform(0.25, 0.75)]) * tick.size
-            self.drop(at, (0.6 + 0.6 * min(hit.gain, 1.5)) * low)
+            self.pool.splash(pointer.previous, 0.03, 0.6, to=pointer.xy)
+        self.cloud.play(tick.hits)
+        self.cloud.advance(tick.dt, self.pool, self.rain, self.speed)
         self.pool.advance(tick.dt, self.speed, half_life=4)
         waves = [
             (self.amplitude1, self.wavelength1, self.direction1),
@@ -64,7 +57,7 @@ class Refract(sb.Sketch):
         ]
         pool = None if self.surface == "waves" else self.pool.height
         self.swell.advance(
-            tick.dt, [] if self.surface == "pool" else waves, self.speed / 2, pool, 0.007
+            tick.dt, [] if self.surface == "pool" else waves, self.speed / 2, pool, 0.009
         )
 
     def draw(self, canvas: sb.Canvas) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 import sketchbook as sb
 from sketchbook.fields import Wave, noise_map
+from sketchbook.fields.rain import Rain
 
 SCENES = [
     "pool", "drum", "single-slit", "double-slit", "lens", "frosted-glass", "two-sources", "beats",
@@ -19,7 +20,7 @@ class Pool(sb.Sketch):
     palette = sb.Palette("auto")
     speed = sb.Param(0.2, 0.02, 1, unit="heights/s", log=True)
     damping = sb.Param(3.0, 0.2, 120, unit="s", log=True, help="Time for a wave to halve")
-    rain = sb.Param(2.5, 0, 40, unit="drops/s", help="In the pool and on the drum")
+    rain = sb.Param(3.0, 0, 40, unit="drops/s", help="In the pool and on the drum")
     wavelength = sb.Param(0.05, 0.02, 0.3, unit="heights", log=True, help="Of the sources")
     contrast = sb.Param(1.0, 0.1, 8, log=True)
     tool = sb.Choice("splash", ["splash", "wall", "lens", "source", "erase"])
@@ -35,14 +36,14 @@ class Pool(sb.Sketch):
         x, y = np.ogrid[: pool.cols, : pool.rows]
         x, y = (x.T + 0.5) / pool.rows - mid, (y.T + 0.5) / pool.rows - 0.5
         if scene in ("single-slit", "double-slit", "lens", "frosted-glass"):
-            pool.source((0.01, -0.1), 1, 0.9 if "slit" in scene else 0.3, to=(0.01, 1.1))
+            pool.source((0.01, -0.1), 1, 0.9 if "slit" in scene else 0.35, to=(0.01, 1.1))
         if scene == "drum":
             pool.set_walls(np.hypot(x, y) > 0.48 * min(width, 1))
         elif scene in ("pulse", "standing"):
             pool.set_walls(np.maximum(abs(x), abs(y)) > 0.48 * min(width, 1))
         elif "slit" in scene:
             gaps = abs(y) < 0.07 if scene == "single-slit" else abs(abs(y) - 0.085) < 0.02
-            pool.set_walls((abs(x + 0.7 * mid) < max(0.005, 1 / pool.rows)) & ~gaps)
+            pool.set_walls((abs(x + 0.86 * mid) < max(0.005, 1 / pool.rows)) & ~gaps)
         elif scene == "lens":
             pool.lens((0.6 * mid, 0.5), radius=0.28, speed=0.68)
         elif scene == "frosted-glass":
@@ -60,22 +61,16 @@ class Pool(sb.Sketch):
             for i in range(16):
                 pool.source((0.1, 0.5 + (i - 7.5) * 0.02), 1, 0.25)
         elif scene == "standing":
-            pool.source(world.centre, 0.5, 0.3)
+            pool.source(world.centre, 0.5, 0.5)
         elif scene == "pulse":
-            pool.set_height(4 * np.exp(-(x**2 + y**2) / 0.03**2))
+            pool.set_height(9 * np.exp(-(x**2 + y**2) / 0.022**2))
         if self.walls:
             pool.set_walls(sb.read_mask(self.walls))
-        self.rng = world.rng
-        # Rings are already spreading when the curtain goes up.
-        for _ in range(9 if scene in ("pool", "drum", "cliff") else 0):
-            self.drop(world.rng.random(2) * world.size)
-            pool.advance(0.3, half_life=3, speed=0.2)
-
-    def drop(self, at: np.ndarray, size: float | None = None) -> None:
-        """A raindrop rebounds: a narrow ring inside a wider one gives a train of ripples."""
-        size = size or self.rng.uniform(0.5, 1.2)
-        self.pool.splash(at, 0.017 * size, 3.0 * size)
-        self.pool.splash(at, 0.007 * size, -1.6 * size)
+        self.rain_cloud = Rain(world.size, world.rng)
+        self.rainy = scene in ("pool", "drum", "cliff")
+        self.hurry = 4.0 * bool(pool.sources)  # so that the first waves soon cross the pool
+        if self.rainy:
+            self.rain_cloud.head_start(pool, drops=11)
 
     def step(self, tick: sb.Tick) -> None:
         pool, pointer = self.pool, tick.pointer
@@ -83,29 +78,23 @@ class Pool(sb.Sketch):
             self.brush *= 0.88**pointer.wheel
         if pointer.down:
             self.use_tool(pointer)
-        if self.scene in ("pool", "drum", "cliff"):
-            for _ in range(tick.rng.poisson(self.rain * tick.dt)):
-                self.drop(tick.rng.random(2) * tick.size)
-        for hit in tick.hits:
-            depth = (220 / max(hit.pitch, 40)) ** 0.4 if hit.pitch else 1
-            at = np.array([0.1 + 0.8 * hit.pan, tick.rng.uniform(0.25, 0.75)]) * tick.size
-            self.drop(at, (0.5 + min(hit.gain, 1.5)) * depth)
         if self.scene == "array":
+            lag = math.tau * 0.02 / self.wavelength * 0.4 * math.sin(tick.time / 2)
             for i, source in enumerate(pool.sources[:16]):
-                source.phase = (
-                    i * math.tau * 0.02 / self.wavelength * 0.45 * math.sin(tick.time / 2)
-                )
-        half_life = self.damping * (4 if self.scene not in ("pool", "drum") else 1)
+                source.phase = (i - 7.5) * lag
+        self.hurry *= 0.5 ** (tick.dt / 0.8)
+        dt = tick.dt * (1 + self.hurry * min(0.2 / self.speed, 1))
+        self.rain_cloud.play(tick.hits)
+        self.rain_cloud.advance(dt, pool, self.rain * self.rainy, self.speed)
+        half_life = self.damping * (1 if self.rainy else 4)
         courant = self.courant if self.scene == "cliff" else 0.5
-        pool.advance(
-            tick.dt, self.speed, half_life, tune=self.speed / self.wavelength, courant=courant
-        )
+        pool.advance(dt, self.speed, half_life, tune=self.speed / self.wavelength, courant=courant)
 
     def use_tool(self, pointer: sb.Pointer) -> None:
         pool, start, end = self.pool, pointer.previous, pointer.xy
         if self.tool == "splash":
             if pointer.pressed:
-                self.drop(start, self.brush / 0.012)
+                self.rain_cloud.drop(start, self.brush / 0.011)
             pool.splash(start, self.brush, 0.7, to=end)
         elif self.tool == "wall":
             pool.wall(start, end, self.brush / 2)
@@ -121,7 +110,7 @@ class Pool(sb.Sketch):
         own = {"water": "deep", "height": "tide", "intensity": "ember"}[self.view]
         palette, blend = own if self.palette == "auto" else self.palette, "lighten"
         if self.view == "water":
-            canvas.water(pool.height, palette, relief=0.005 * gain, blend=blend)
+            canvas.water(pool.height, palette, relief=0.0056 * gain, blend=blend)
         elif self.view == "height":
             canvas.field(pool.height, palette, -0.6 / gain, 0.6 / gain, blend=blend)
         else:

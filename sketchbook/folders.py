@@ -1,6 +1,7 @@
 """Where sketchbook keeps things. Nothing is ever written beside the installed package."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -22,5 +23,6 @@ def data(name: str) -> Path:
 
 def _made(root: str, name: str) -> Path:
     folder = Path(root, name)
-    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with suppress(OSError):  # Whoever writes there says why it failed; a reader finds nothing.
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     return folder

@@ -96,7 +96,7 @@ class Canvas:
         opacity: float = 1.0, blend: str = "over",
     ) -> None:  # fmt: skip
         """A surface lit by the moon. `relief` is how many canvas heights a height of 1 is."""
-        onto, moon = self.compositor, (0.3 * self.size[0], -0.1)
+        onto, moon = self.compositor, (0.36 * self.size[0], -0.3)
         onto.paint(
             water.lit, stretch(onto, "surface", height, slopes=True), palettes.table(palette),
             float(relief), float(glints), 1 / onto.height, moon, blend=blend, opacity=opacity,
@@ -106,9 +106,7 @@ class Canvas:
         """A pool's walls, lenses and point sources."""
         onto, things = self.compositor, pool.obstacles
         if things.version:
-            solid = stretch(onto, "solid", things.solid)
-            slowness = stretch(onto, "slowness", things.slowness, slopes=True)
-            onto.paint(water.obstacles, solid, slowness, 3.0 * onto.height / pool.rows)
+            onto.paint(pictures.straight, water.obstacle_picture(onto, things))
         self.dots([s.start for s in pool.sources if not s.end], 0.005, "#fff4dc")
 
     def image(self, picture: Picture, *, opacity: float = 1.0, blend: str = "over") -> None:

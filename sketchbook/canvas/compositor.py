@@ -35,6 +35,8 @@ class Compositor:
         self._blank = True
         self._shortcuts = 0
         self._scratch: dict[str, Array] = {}
+        self.painted: dict[str, object] = {}
+        """For scratch pictures that are kept: what each one shows now."""
 
     def fade(self, keep: float, background: Rgb = (0.0, 0.0, 0.0), shortcuts: int = 2) -> None:
         """Keep this share of the picture's difference from the background, as of the next mark.

@@ -1,5 +1,6 @@
 """Colour ramps, by any name that the cmap library knows or as a list of colours."""
 
+import logging
 from functools import lru_cache
 from typing import Any
 
@@ -29,15 +30,15 @@ def colors(name: str) -> np.ndarray:
     if "," in (text := OURS.get(name, name)):
         stops = np.array([rgb(color) for color in text.split(",")])
         return np.stack([np.interp(shares, np.linspace(0, 1, len(stops)), c) for c in stops.T], 1)
-    import warnings
-
     import cmap
 
-    catalog = cmap.Catalog()
-    if name.removesuffix("_r") not in catalog:
-        raise unknown("palette", name[:60], [*MENU, *catalog.short_keys()])
-    with warnings.catch_warnings(action="ignore"):  # that several collections use the name
+    logging.getLogger("cmap").setLevel(logging.ERROR)  # It warns when two collections share a name.
+    try:
         return cmap.Colormap(name).lut(LEVELS)[:, :3]
+    except (ValueError, KeyError):
+        raise unknown(
+            "palette", name[:60], [*MENU, *cmap.Colormap.catalog().short_keys()]
+        ) from None
 
 
 def table(name: str) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from sketchbook import compute
 from sketchbook.canvas.compositor import pack, unpack
 from sketchbook.compute.device import Kernel, Precise, wrapping
-from sketchbook.compute.maths import Array, clamp, f32, i32, u32
+from sketchbook.compute.maths import Array, clamp, counted, f32, i32, u32
 from sketchbook.compute.shaders import checked_arguments
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.media.clips import Clip
@@ -118,9 +118,9 @@ def shaded(shader: Kernel) -> Kernel:
     """A user's `(x, y, t, *args) -> colour` as a colour for `Compositor.paint`."""
 
     def color(y: int, x: int, pixel: float, t: float, *args: Any) -> tuple[float, ...]:
-        result = shader((f32(i32(x)) + 0.5) * pixel, (f32(y) + 0.5) * pixel, t, *args)
-        if not 3 <= len(result) <= 4:
-            raise ValueError("a shader returns red, green and blue, and alpha if it likes")
+        result = counted(
+            shader((f32(i32(x)) + 0.5) * pixel, (f32(y) + 0.5) * pixel, t, *args), 3, 4
+        )
         alpha = f32(result[len(result) - 1]) if len(result) == 4 else 1.0
         return f32(result[0]), f32(result[1]), f32(result[2]), alpha
 

@@ -39,12 +39,14 @@ def _stretched(
 
 def _metal(onto: Compositor, plate: Vibrating) -> Array:
     """The bare plate on its table, painted once. Its alpha is how much of each pixel is plate."""
-    if plate.picture is None or plate.picture.shape != onto.pixels.shape:
-        plate.picture = compute.zeros(onto.pixels.shape, np.uint32)
+    pixels = onto.scratch("metal", onto.pixels.shape, np.uint32)
+    if onto.painted.get("metal") is not plate:
+        onto.painted["metal"] = plate
         edge = _stretched(onto, "edge", plate, plate.distance, slopes=True)
-        centre = plate.size[0] / 2
-        compute.grid(_steel, onto.whole, plate.picture, edge, plate.cell, 1 / onto.height, centre)
-    return plate.picture
+        compute.grid(
+            _steel, onto.whole, pixels, edge, plate.cell, 1 / onto.height, plate.size[0] / 2
+        )
+    return pixels
 
 
 def _steel(y: int, x: int, out: Array, edge: Any, cell: float, pixel: float, centre: float) -> None:

@@ -2,9 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
+from sketchbook import compute
+from sketchbook.canvas.compositor import Compositor, dither, pack
 from sketchbook.canvas.palettes import look_up
-from sketchbook.canvas.stretch import slopes_at, value_at
+from sketchbook.canvas.stretch import slopes_at, stretch, value_at
 from sketchbook.compute.maths import Array, clamp, f32, i32, mix, sqrt
+from sketchbook.fields.obstacles import Obstacles
 
 Rgba = tuple[float, float, float, float]
 
@@ -30,31 +35,58 @@ def lit(
     east, south = east * relief, south * relief
     tilt = 1.0 / (1.0 + east * east + south * south)
     # Where the ray that the surface reflects meets the sky, measured from the moon.
-    u = (f32(i32(x)) * pixel - moon[0]) * 0.42 + 2.0 * east * tilt
-    v = (f32(y) * pixel - moon[1]) * 0.42 + 2.0 * south * tilt
-    far = u * u + v * v
-    glow = 1.0 / (1.0 + 7.0 * far)
-    tone = 0.1 + 0.56 * glow + 0.22 * (1.0 - tilt) + level * relief * 22.0 * tilt
-    red, green, blue = look_up(ramp, tone)
+    u = (f32(i32(x)) * pixel - moon[0]) * 0.36 + 2.0 * east * tilt
+    v = (f32(y) * pixel - moon[1]) * 0.36 + 2.0 * south * tilt
+    glow = 1.0 / (1.0 + 9.0 * (u * u + v * v))
+    red, green, blue = look_up(
+        ramp, 0.02 + 0.72 * glow + 0.2 * (1.0 - tilt) + level * relief * 14.0 * tilt
+    )
     core = glow * glow
     core *= core
     core *= core
-    spark = core * core
-    shine = glints * (0.3 * core + 2.2 * spark * spark)
-    return _unless_dead(level, red + shine, green + 0.8 * shine, blue + 0.5 * shine)
+    shine = glints * core * (0.3 + 2.0 * core * core)
+    return _unless_dead(level, red + shine, green + 0.72 * shine, blue + 0.38 * shine)
 
 
-def obstacles(y: int, x: int, solid: Any, slowness: Any, sharpness: float) -> Rgba:
+def _obstacles(y: int, x: int, solid: Any, slowness: Any, sharpness: float) -> Rgba:
     inside = (value_at(solid, y, x) - 0.5) * sharpness
-    wall, bevel = clamp(inside + 0.5, 0.0, 1.0), clamp(inside * 3.0 / sharpness, 0.0, 1.0)
+    wall, core = clamp(inside + 0.5, 0.0, 1.0), clamp(value_at(solid, y, x) * 12.0 - 11.0, 0.0, 1.0)
     east, south = slopes_at(slowness, y, x)
-    rim = min(sqrt(east * east + south * south) * 0.004, 0.4)
-    glass = min(abs(value_at(slowness, y, x)) * 0.16, 0.2) + rim
-    stone = mix(0.62, 0.86, bevel)
-    share = wall / max(wall + glass * (1.0 - wall), 1e-6)
+    rim = min(sqrt(east * east + south * south) * 0.006, 0.5)
+    glass = min(abs(value_at(slowness, y, x)) * 0.14, 0.2) + rim
+    # Dark slate with a bright edge: a large wall should not light up the room.
+    stone, alpha = mix(0.8, 0.035, core), mix(glass, 1.0, wall)
+    share = wall / max(alpha, 1e-6)
     return (
         mix(0.6, stone, share),
-        mix(0.85, stone * 0.96, share),
-        mix(1.0, stone * 0.88, share),
-        mix(glass, 1.0, wall),
+        mix(0.85, stone * 0.94, share),
+        mix(1.0, stone * 0.8 + 0.015, share),
+        alpha,
+    )
+
+
+def obstacle_picture(onto: Compositor, things: Obstacles) -> Array:
+    """Painted again only when they have changed."""
+    pixels = onto.scratch("obstacles", onto.pixels.shape, np.uint32)
+    if onto.painted.get("obstacles") != (things, things.version):
+        onto.painted["obstacles"] = things, things.version
+        solid = stretch(onto, "solid", things.solid)
+        slowness = stretch(onto, "slowness", things.slowness, slopes=True)
+        compute.grid(
+            _obstacle_pixel,
+            onto.whole,
+            pixels,
+            solid,
+            slowness,
+            3.0 * onto.height / len(things.solid),
+        )
+    return pixels
+
+
+def _obstacle_pixel(
+    y: int, x: int, pixels: Array, solid: Any, slowness: Any, sharpness: float
+) -> None:
+    red, green, blue, alpha = _obstacles(y, x, solid, slowness, sharpness)
+    pixels[y, x] = pack(red, green, blue, 0.5) & (
+        (i32(alpha * 255.0 + dither(y, x)) << 24) | 0xFFFFFF
     )

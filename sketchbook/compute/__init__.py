@@ -14,6 +14,7 @@ from sketchbook.compute.device import Box, Device, Kernel, Precise, Sampling, Sc
 from sketchbook.compute.jit import uncached
 from sketchbook.compute.lattice import Lattice
 from sketchbook.compute.maths import Array
+from sketchbook.errors import SketchbookError
 
 __all__ = ["Array", "Precise", "Sampling", "Scatter", "uncached"]
 
@@ -29,6 +30,11 @@ def use(device: str = "cpu", threads: int | None = None) -> None:
     """Choose `cpu` or `cuda` for the whole process. Arrays made earlier stay where they are."""
     global _device
     if device == "cuda":
+        from sketchbook.compute.choice import card
+
+        usable, reason = card()
+        if not usable:
+            raise SketchbookError(f"Cannot use --device cuda: {reason}. Use --device cpu.")
         from sketchbook.compute.cuda import Cuda
 
         _device = Cuda()
@@ -57,7 +63,11 @@ def on_card(values: Any) -> bool:
 
 def to_numpy(values: Array) -> np.ndarray:
     """`values` in main memory. It is not copied if it is there already."""
-    return values.copy_to_host() if on_card(values) else np.asarray(values)
+    if not on_card(values):
+        return np.asarray(values)
+    from sketchbook.compute.cuda import download
+
+    return download(values)
 
 
 def grid(cell: Kernel, area: tuple[int, int] | Box, *args: Any) -> None:

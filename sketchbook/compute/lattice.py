@@ -25,6 +25,9 @@ class Lattice:
     rim: int = 0
     """Cells this near the border, a multiple of 16, go through the stencil's outer function."""
 
+    spares: tuple[Array, ...] = ()
+    """Two more levels, on a device that cannot step in place."""
+
     @property
     def layout(self) -> tuple[int, int, int, int]:
         return self.rows, self.cols, self.border, self.rim
