@@ -62,6 +62,7 @@ def info(name: Annotated[str, Argument(metavar="SKETCH|FILE")]) -> None:
 
 
 def _remaking(path: Path) -> str:
+    import json
     import shlex
 
     from sketchbook.perform.recipe import command_line
@@ -72,9 +73,29 @@ def _remaking(path: Path) -> str:
     if path.suffix == ".take":
         return shlex.join(["sketchbook", "replay", str(path)])
     try:
-        return command_line(read_recipe(path) or "")
+        recipe = read_recipe(path) or ""
+        timed = "--frames" in json.loads(recipe)["command"]
+        return " ".join([command_line(recipe), *([] if timed else _length(path))])
     except (ValueError, KeyError, TypeError):
         raise SketchbookError(f"{path} does not say how it was made.") from None
+
+
+def _length(path: Path) -> list[str]:
+    """A live recording gets its recipe before its length is known, so the file is measured."""
+    import av
+
+    from sketchbook.sinks.recipe import FRAME_NAME
+    from sketchbook.sinks.video import MUXERS
+
+    if path.is_dir():
+        last = max(frame.stem for frame in path.iterdir() if FRAME_NAME.fullmatch(frame.name))
+        return ["--frames", str(int(last.rpartition("-")[2]) + 1)]
+    if path.suffix.lower() not in MUXERS:
+        return []
+    with av.open(str(path.absolute())) as container:
+        video = container.streams.video[0]
+        ends = (p.pts + (p.duration or 0) for p in container.demux(video) if p.pts is not None)
+        return ["--seconds", f"{float(max(ends) * (video.time_base or 1)):.4f}"]
 
 
 def _table(title: str, rows: list) -> None:

@@ -1,6 +1,7 @@
 """The options that several commands share, and their parsing."""
 
 import math
+import os
 import re
 from fractions import Fraction
 from pathlib import Path
@@ -95,17 +96,23 @@ def pairs(texts: list[str] | None, option: str) -> dict[str, str]:
     return {name.strip(): value for name, _, value in (text.partition("=") for text in texts or ())}
 
 
+def distinct(*paths: Path | str | None) -> None:
+    """With --overwrite, an output could otherwise replace an input or another output."""
+    places = [os.path.realpath(path) for path in paths if path]
+    if twice := next((place for place in places if places.count(place) > 1), None):
+        raise SketchbookError(f"{twice} is named twice. Give each output a file of its own.")
+
+
 def claim(path: Path | None, overwrite: bool) -> None:
     """Refuse now, rather than after the show, a file that exists or cannot be written."""
+    import tempfile
+
     if path is None:
         return
-    existed = path.exists()
-    if existed and not overwrite:
+    nearest = next(each for each in (path, *path.absolute().parents) if os.path.lexists(each))
+    if nearest == path and not overwrite:
         raise SketchbookError(f"{path} exists. Choose another name, or pass --overwrite.")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.open("ab").close()
+        (path.open("ab") if nearest == path else tempfile.TemporaryFile(dir=nearest)).close()
     except OSError as error:
         raise SketchbookError(f"Cannot write {path}: {error.strerror}.") from None
-    if not existed:
-        path.unlink()

@@ -49,10 +49,12 @@ def replay(
 
     from msgspec.structs import replace
 
+    from sketchbook import sinks
     from sketchbook.cli import setting_up, showing
     from sketchbook.cli.filming import Film
     from sketchbook.compute.choice import card
     from sketchbook.discovery.plugins import Plugins
+    from sketchbook.engine.documents import near_here
     from sketchbook.engine.library import Shelf
     from sketchbook.engine.plan import check_plan
     from sketchbook.engine.take import Take
@@ -62,7 +64,10 @@ def replay(
     from sketchbook.ports import Output, Source
     from sketchbook.window.pen import pen
 
+    opt.distinct(take, out, stats, audio)
     opt.claim(stats, overwrite)
+    if out == "-":  # before any sketch can print
+        sinks.standard_output()
     if cluster and not out:
         raise SketchbookError("A cluster makes files. Give -o.")
     with ExitStack() as leaving:
@@ -100,9 +105,11 @@ def replay(
             plan, library, pixels, played.events, pen, True, smooth or pixels != plan.size, quick
         )
         if out:
-            command = ["replay", take.name, *["--smooth"] * smooth, *["--quick"] * quick]
+            command = ["replay", near_here(take), *["--smooth"] * smooth, *["--quick"] * quick]
             output = Output(out, pixels, plan.fps, overwrite, quality, codec)
-            Film(reel, plugins, output, command, first, count, audio, cluster, stats).shoot()
+            Film(
+                reel, plugins, output, command, first, count, audio, cluster, stats, threads
+            ).shoot()
             return
         player = showing.while_java_starts(lambda: Player(reel))
         for _ in player.frames(first, 0):

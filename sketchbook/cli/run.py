@@ -1,19 +1,16 @@
 import itertools
-import logging
 import os
 import re
 import time
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated
 
 from typer import Exit, Option
 
 from sketchbook import folders
 from sketchbook.cli import options as opt
 from sketchbook.errors import SketchbookError
-
-log = logging.getLogger(__name__)
 
 
 def run(
@@ -59,12 +56,13 @@ def run(
     import tempfile
     from importlib.metadata import version
 
-    from sketchbook import compute
+    from sketchbook import compute, sinks
     from sketchbook.cli import setting_up, showing
     from sketchbook.discovery.catalog import Catalog
     from sketchbook.discovery.plugins import Plugins
     from sketchbook.engine import take as takes
     from sketchbook.engine.compose import compose, show_file
+    from sketchbook.engine.documents import near_here
     from sketchbook.engine.library import Snapshots
     from sketchbook.engine.stage import Stage
     from sketchbook.perform import recipe
@@ -79,8 +77,11 @@ def run(
         raise SketchbookError("Give --take or --no-take, not both.")
     if send and "://" not in send:
         raise SketchbookError("--send takes a URL, such as udp://127.0.0.1:5000.")
+    opt.distinct(take, stats, record, audio)
     for path in (take, stats):
         opt.claim(path, overwrite)
+    if record == "-":  # before any sketch can print
+        sinks.standard_output()
     request, plugins = setting_up.request(sketches, sets, presets, maps, connects), Plugins()
     with ExitStack() as leaving:
         passing = take or no_take
@@ -113,7 +114,7 @@ def run(
 
         kept = None if no_take else take or _fresh_take(show.title)
         if kept:
-            remake = ["replay", kept.name]
+            remake = ["replay", near_here(take) if take else kept.name]
         else:
             remake = [
                 *recipe.render_command(request, plan, bool(show_file(request, library))),
@@ -129,7 +130,7 @@ def run(
             host.tell,
         )
         if record:
-            host.capture.start(record)
+            host.capture.record(record)
         if send:
             host.capture.stream(send)
         if kept:
@@ -137,9 +138,8 @@ def run(
                 takes.FORMAT, takes.VERSION, plan, compute.device(), version("py5-sketchbook")
             )
             host.take = takes.TakeWriter(
-                _opened(kept, overwrite), header, store if take else None, host.tell
+                kept, header, host.tell, overwrite=overwrite, embed_from=store if take else None
             )
-            log.info("Take: %s", kept)
         showing.present(
             host, leaving, display=display, fullscreen=fullscreen, desk=desk, stats=stats
         )
@@ -151,12 +151,3 @@ def _fresh_take(title: str) -> Path:
     stem = f"{time.strftime('%Y%m%d-%H%M%S')}-{re.sub(r'[^A-Za-z0-9]+', '-', title)[:40]}-{os.getpid()}"
     paths = (folders.data("takes") / f"{stem}{'-' * n}.take" for n in itertools.count())
     return next(path for path in paths if not path.exists())
-
-
-def _opened(path: Path, overwrite: bool) -> BinaryIO:
-    try:
-        return path.open("wb" if overwrite else "xb")
-    except OSError as error:
-        raise SketchbookError(
-            f"Cannot write {path}: {error.strerror}. Pass --no-take to play without."
-        ) from None

@@ -1,4 +1,4 @@
-"""MIDI inputs: notes are hits, controllers are turns, and the clock sets the beat."""
+"""MIDI inputs: notes are hits, controllers turns, programs scenes, and the clock sets the beat."""
 
 import time
 from collections import deque
@@ -8,7 +8,7 @@ from typing import Any
 from sketchbook.controls.devices import midi_client
 from sketchbook.controls.hits import beat, hertz, hit
 from sketchbook.errors import SketchbookError, unknown
-from sketchbook.events import Beat, Event, Turn
+from sketchbook.events import Beat, Cue, Event, Turn
 from sketchbook.ports import Port, Source
 
 PULSES_A_BEAT = 24
@@ -115,7 +115,7 @@ class Midi:
             self._scanner.delete()
 
     def _read(self, name: str, device: _Input) -> None:
-        bpm = self._port.state().bpm
+        show = self._port.state()
         for _ in range(MOST_A_TICK):
             if not (received := device.client.get_message()):
                 return
@@ -127,7 +127,11 @@ class Midi:
                 continue
             if event := translate(message):
                 self._port.send(event)
-            elif (pulse := device.clock.follow(message, device.seconds, bpm)) and self._leads(name):
+            elif message.type == "program_change" and message.program < len(show.scenes):
+                self._port.send(Cue(show.scenes[message.program]))
+            elif (pulse := device.clock.follow(message, device.seconds, show.bpm)) and self._leads(
+                name
+            ):
                 self._port.send(pulse)
 
     def _leads(self, name: str) -> bool:

@@ -43,6 +43,7 @@ class _SceneTable(Struct):
     name: str = ""
     seconds: Seconds = 0.0
     crossfade: Seconds | None = None
+    note: Annotated[int, msgspec.Meta(ge=0, le=127)] | None = None
 
 
 class _LayerTable(Struct):
@@ -110,8 +111,10 @@ class _Composer:
                 table = documents.shaped(raw, _SceneTable)
                 if show.scene(name := table.name or str(number)):
                     raise SketchbookError("Another scene has this name.")
+                if table.note is not None and table.note in (s.note for s in show.scenes):
+                    raise SketchbookError("Another scene has this note.")
                 layers = self._read_layers(table.layer, path.parent)
-                show.scenes.append(Scene(name, layers, table.seconds, table.crossfade))
+                show.scenes.append(Scene(name, layers, table.seconds, table.crossfade, table.note))
         return show
 
     def _read_layers(self, raws: list[dict[str, Any]], folder: Path) -> list[LayerPlan]:
@@ -120,7 +123,7 @@ class _Composer:
             with place(f"layer {number}"):
                 tables.append(table := documents.shaped(raw, _LayerTable))
                 sketch = (
-                    documents.near_here(folder / table.sketch)
+                    documents.near_here(folder / Path(table.sketch).expanduser())
                     if is_path(table.sketch)
                     else table.sketch
                 )
@@ -177,7 +180,9 @@ class _Composer:
                 maps |= documents.maps(knobs, {name: source})
         for key, source in request.connections.items():
             owner, _, name = key.rpartition(".")
-            for scene, layer in self._layers_called(show, owner):
+            called = self._layers_called(show, owner)
+            taking = [(scene, layer) for scene, layer in called if name in self._code(layer).inputs]
+            for scene, layer in taking or called[-1:]:
                 self._connect(scene.layers, layer, name, source)
 
     def _layers_called(self, show: Show, name: str) -> list[tuple[Scene, LayerPlan]]:

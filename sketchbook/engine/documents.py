@@ -39,7 +39,9 @@ def read(path: Path, newest: int) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise SketchbookError(f"This is not valid TOML: {error}.") from None
     version = table.pop("version", 1)
-    if version not in range(1, newest + 1):
+    if not isinstance(version, int | float) or version < 1:
+        raise SketchbookError(f"{version!r} is not a version. Write: version = {newest}")
+    if version > newest:
         raise SketchbookError(
             f"Its version is {version!r}, and this sketchbook reads up to {newest}. Upgrade it."
         )
@@ -65,7 +67,9 @@ def values(
     parsed = {name: _knob(knobs, name).parse(value) for name, value in raw.items()}
     for name, value in parsed.items():
         if folder and knobs[name].kind == "file" and value:
-            parsed[name] = near_here(folder / Path(str(value)).expanduser())
+            parsed[name] = path = near_here(folder / Path(str(value)).expanduser())
+            if not os.path.isfile(path):
+                raise SketchbookError(f"{name}: There is no file {path}. Check the path.")
     return parsed
 
 

@@ -20,7 +20,8 @@ from sketchbook.discovery.catalog import Catalog
 from sketchbook.errors import SketchbookError
 
 Key = tuple[str, int, str]
-BLOB = r"[0-9a-f]{64}(\.[a-z0-9]{1,8})?"
+_ENDING = r"\.[a-z0-9]{1,8}"
+BLOB = rf"[0-9a-f]{{64}}({_ENDING})?"
 """A stored file's name: the SHA-256 of its content, and its ending."""
 
 
@@ -120,10 +121,8 @@ class Snapshots(Library):
         version = origin, status.st_mtime_ns, status.st_size
         if not code and version in self._known:
             return self._known[version]
-        ending = (
-            origin.suffix.lower() if re.fullmatch(r"\.\w{1,8}", origin.suffix, re.ASCII) else ""
-        )
-        ending = ending.replace("_", "")
+        ending = origin.suffix.lower()
+        ending = ending if re.fullmatch(_ENDING, ending) else ""
         blob = digest(origin) + ending
         if not (self.store / blob).exists():
             # Named after the copy's own content, as an editor may still be writing the original.
@@ -136,7 +135,8 @@ class Snapshots(Library):
             finally:
                 Path(partial_copy).unlink(missing_ok=True)
         if code:
-            trust_mark(blob[:64]).touch()
+            with suppress(OSError):
+                trust_mark(blob[:64]).touch()
         else:
             self._known[version] = blob
         return blob

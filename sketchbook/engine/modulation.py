@@ -43,7 +43,8 @@ class Mapping:
         if not (parts := _FORM.fullmatch(text.replace(" ", "").lower())):
             raise misspelt
         self._source, beats, low, high, smoothing = parts.groups()
-        if self._source not in SOURCES and not re.fullmatch(r"cc\d{1,3}", self._source):
+        self.is_controller = bool(re.fullmatch(r"bend|cc([1-9]?\d|1[01]\d)", self._source))
+        if self._source not in SOURCES and not self.is_controller:
             raise unknown("source", self._source, SOURCES)
         try:
             self._beats = float(beats or 4)
@@ -54,20 +55,24 @@ class Mapping:
             raise misspelt
         self._ends = (knob.parse(low), knob.parse(high)) if low else None
         self._share: float | None = None
+        self._resting: float | None = None
         self._value(0.0)
 
     def follow(self, signals: Signals, dt: float, current: Value) -> Value:
-        """The parameter's next value. A controller that has not moved yet leaves it alone."""
+        """The parameter's next value. A controller at rest leaves it to the panel and presets."""
         share = self._reading(signals)
-        if share is None:
+        if share is None or share == self._resting:
             return current
-        if self._share is None:
-            whole_range = isinstance(self.knob, Param) and not self._ends and self._smoothing
-            self._share = self.knob.share(current) if whole_range else share  # type: ignore[attr-defined]
+        starting = self._share is None or self._resting is not None
+        if starting and isinstance(self.knob, Param) and not self._ends:
+            self._share = self.knob.share(current)  # type: ignore[arg-type]
+        elif self._share is None:
+            self._share = share
         lag = math.exp2(-dt / self._smoothing) if self._smoothing else 0.0
         self._share = (
             share if abs(self._share - share) < 1e-4 else share + (self._share - share) * lag
         )
+        self._resting = share if self.is_controller and self._share == share else None
         return self._value(self._share)
 
     def _value(self, share: float) -> Value:

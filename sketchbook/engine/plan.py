@@ -1,5 +1,6 @@
 """What a show is before it starts. With its events, this decides every pixel."""
 
+import math
 from fractions import Fraction
 
 from msgspec import Struct, field
@@ -29,6 +30,8 @@ class Scene(Struct, omit_defaults=True):
     """Until the next scene; 0 waits for a cue."""
     crossfade: float | None = None
     """Into this scene; None takes the master's."""
+    note: int | None = None
+    """The MIDI note that cues it."""
 
 
 class Show(Struct, omit_defaults=True):
@@ -39,6 +42,10 @@ class Show(Struct, omit_defaults=True):
 
     def scene(self, name: str) -> Scene | None:
         return next((scene for scene in self.scenes if scene.name == name), None)
+
+    def cued_by(self, pitch: float) -> Scene | None:
+        note = round(69 + 12 * math.log2(max(pitch, 1) / 440))
+        return next((scene for scene in self.scenes if scene.note == note), None)
 
     def after(self, name: str, places: int = 1) -> Scene:
         names = [scene.name for scene in self.scenes]
@@ -73,5 +80,9 @@ def check_plan(plan: Plan) -> None:
         raise SketchbookError("A seed is a whole number from 0 to 2**63 - 1.")
     if not 1 <= plan.bpm <= 1000:
         raise SketchbookError("The tempo runs from 1 to 1000 beats a minute.")
-    if not plan.show.scenes:
-        raise SketchbookError("A show needs a scene.")
+    check_show(plan.show)
+
+
+def check_show(show: Show) -> None:
+    if not show.scenes or not all(1 <= len(s.layers) <= MOST_LAYERS for s in show.scenes):
+        raise SketchbookError(f"A show needs scenes, each of 1 to {MOST_LAYERS} layers.")

@@ -1,19 +1,19 @@
 """A performance as a log: one JSON value a line, appended as the show runs. See docs/formats.md."""
 
+import itertools
 import queue
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated
 
 import msgspec
 from msgspec import Struct
 
 from sketchbook.engine.library import BLOB, Key, digest
-from sketchbook.engine.plan import Plan, check_plan
+from sketchbook.engine.plan import Plan, Show, check_plan, check_show
 from sketchbook.errors import SketchbookError
-from sketchbook.events import Event
+from sketchbook.events import Event, Late, Reshow
 
 FORMAT, VERSION = "sketchbook-take", 1
 CHUNK_BYTES = 3 << 18
@@ -66,15 +66,17 @@ class TakeWriter:
     """Writes on its own thread, so neither a slow disk nor a full one reaches the show.
 
     With `embed_from`, the files in that store go into the take, and it can be moved.
+    The file is made with the first tick, so a show that never starts leaves and replaces nothing.
     """
 
     def __init__(
-        self, file: BinaryIO, header: Header, embed_from: Path | None, report: Callable[[str], None]
-    ) -> None:
-        self.path = Path(file.name)
-        self._file, self._store, self._report = file, embed_from, report
+        self, path: Path, header: Header, report: Callable[[str], None], *,
+        overwrite: bool = False, embed_from: Path | None = None,
+    ) -> None:  # fmt: skip
+        self.path, self._mode = path, "wb" if overwrite else "xb"
+        self._header, self._store, self._report = header, embed_from, report
         self._stride = max(int(header.plan.fps * MARK_SECONDS), 1)
-        self._waiting: list[Struct] = [header]
+        self._waiting: list[Struct] = []
         self._last: At | None = None
         self._embedded: set[str] = set()
         self._batches: queue.SimpleQueue[list[Struct] | None] = queue.SimpleQueue()
@@ -103,29 +105,30 @@ class TakeWriter:
         self._thread.join()
 
     def _drain(self) -> None:
+        batches = filter(None, iter(self._batches.get, None))
+        if not (first := next(batches, None)):
+            return
         try:
-            while (batch := self._batches.get()) is not None:
-                for line in batch:
-                    if isinstance(line, File):
-                        self._embed(line.blob)
-                    self._file.write(msgspec.json.encode(line) + b"\n")
-                self._file.flush()
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with self.path.open(self._mode) as file:
+                self._report(f"Take: {self.path}")
+                for batch in itertools.chain([[self._header], first], batches):
+                    for line in batch:
+                        for each in itertools.chain(self._content(line), [line]):
+                            file.write(msgspec.json.encode(each) + b"\n")
+                    file.flush()
         except OSError as error:
             self._report(
                 f"The take stopped, and what was written is kept. {self.path}: {error.strerror}."
             )
-        with suppress(OSError):
-            self._file.close()
 
-    def _embed(self, blob: str) -> None:
-        if self._store and blob not in self._embedded:
-            self._embedded.add(blob)
-            with (self._store / blob).open("rb") as source:
-                while True:
-                    chunk = source.read(CHUNK_BYTES)
-                    self._file.write(msgspec.json.encode(Data(blob, chunk)) + b"\n")
-                    if len(chunk) < CHUNK_BYTES:
-                        break
+    def _content(self, line: Struct) -> Iterator[Data]:
+        if isinstance(line, File) and self._store and line.blob not in self._embedded:
+            self._embedded.add(line.blob)
+            with (self._store / line.blob).open("rb") as source:
+                yield Data(line.blob, source.read(CHUNK_BYTES))  # even of an empty file
+                while chunk := source.read(CHUNK_BYTES):
+                    yield Data(line.blob, chunk)
 
 
 class Take:
@@ -139,8 +142,7 @@ class Take:
         unpacked = set()
         for line in self._read():
             if isinstance(line, At):
-                if line.index < self.ticks:
-                    raise self._damaged("its ticks are out of order")
+                self._check(line)
                 self.ticks = line.index + 1
             elif isinstance(line, File):
                 self.blobs[line.sketch, line.revision, line.name] = line.blob
@@ -160,10 +162,24 @@ class Take:
         """Each tick's events, in turn."""
         index = 0
         for line in self._read():
-            if isinstance(line, At) and line.index < self.ticks:
+            if isinstance(line, At):
+                if line.index >= self.ticks:  # The show is still adding to it.
+                    return
                 yield from ([] for _ in range(line.index - index))
                 yield line.events
                 index = line.index + 1
+
+    def _check(self, tick: At) -> None:
+        if tick.index < self.ticks:
+            raise self._damaged("its ticks are out of order")
+        for event in tick.events:
+            if isinstance(event, Late) and tick.index == 0:
+                raise self._damaged("it has no first frame")
+            if isinstance(event, Reshow):
+                try:
+                    check_show(msgspec.convert(event.show, Show))
+                except (msgspec.ValidationError, SketchbookError) as error:
+                    raise self._damaged(f"tick {tick.index}: {error}") from None
 
     def _header(self) -> Header:
         try:

@@ -48,7 +48,7 @@ class Values:
             self.maps[name] = Mapping(self.knobs[name], source)
 
     def recall(self, preset: Recall, kept: tuple[str, ...] = ()) -> None:
-        """What the preset leaves out goes back to its default, but for files and `kept`."""
+        """What the preset leaves out goes back to its default, but for files, controllers and `kept`."""
         start = self.current
         staying = {n: v for n, v in start.items() if n in kept or self.knobs[n].kind == "file"}
         goal = Values(self.knobs, staying | preset.values).current
@@ -56,8 +56,11 @@ class Values:
             name: (start[name], goal[name]) for name in goal if start[name] != goal[name]
         }
         self._glided, self._glide_seconds = 0.0, preset.glide
+        self.maps = {n: m for n, m in self.maps.items() if m.is_controller or n in kept}
         for name, source in preset.maps.items():
-            self.map(name, source)
+            # Tied afresh, a controller would pull the value to wherever its knob stands.
+            if name not in self.maps or self.maps[name].text != source:
+                self.map(name, source)
 
     def advance(self, signals: Signals, dt: float, stepwise: frozenset[str] = frozenset()) -> None:
         """Those in `stepwise` are costly to change, so they jump instead of gliding."""

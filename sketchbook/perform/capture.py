@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import itertools
 import re
-import subprocess
 import tempfile
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
+from subprocess import DEVNULL
 
 from sketchbook import sinks
 from sketchbook.discovery.plugins import Plugins
@@ -43,129 +44,118 @@ class _Recording:
 
 class Capture:
     def __init__(
-        self,
-        stage: Stage,
-        plugins: Plugins,
-        like: Output,
-        remake: list[str],
+        self, stage: Stage, plugins: Plugins, like: Output, remake: list[str],
         tell: Callable[[str], None],
-    ) -> None:
+    ) -> None:  # fmt: skip
         """`like` has the options for every output. `remake` starts the command that makes one again."""
-        self._stage, self._plugins, self._like, self._remake, self._tell = (
-            stage,
-            plugins,
-            like,
-            remake,
-            tell,
-        )
+        self._stage, self._plugins, self._like = stage, plugins, like
+        self._remake, self._tell = remake, tell
         self._recording: _Recording | None = None
         self._streams: list[_Recording] = []
         self._finishing: list[threading.Thread] = []
+        self._still = self._clip = threading.Thread()
         self._names: set[str] = set()
-        self.still_wanted = False
+        self._heard: Samples | None = None
+        self.recording_wanted = self.still_wanted = False
+        """They take effect with the next frame that is drawn, so a file starts and ends on one."""
         self.lost = 0
         self.failed = False
+        self._behind(import_module, "sketchbook.sinks.video")  # or the record key would stall
 
     @property
     def recording(self) -> str:
         return self._recording.target if self._recording else ""
 
-    def start(self, target: str = "") -> None:
-        if not self._recording:
-            like = self._like if target else replace(self._like, overwrite=False, codec=None)
-            self._recording = self._open(replace(like, target=target or self._fresh(".mp4")))
-            self._tell(f"Recording to {self._recording.target}")
+    def record(self, target: str) -> None:
+        """From the first frame."""
+        self._recording = self._open(replace(self._like, target=target), 0)
+        self.recording_wanted = True
 
     def stream(self, url: str) -> None:
         self._streams.append(
-            self._open(replace(self._like, target=url, codec=None, quality="fast", recipe=""))
+            self._open(replace(self._like, target=url, codec=None, quality="fast"), 0)
         )
 
-    def stop(self) -> None:
-        recording, self._recording = self._recording, None
-        if recording:
-            self._behind(self._finish, recording, self._stage.index - recording.first)
-
     def write(self, frame: Frame, index: int) -> None:
-        if self._recording and self._recording.sink.failed:
-            self.stop()
+        if self.recording_wanted and not self._recording:
+            self._start(index)
+        if self._recording and not self._recording.frames:
+            self._tell(f"Recording to {self._recording.target}")
         for each in filter(None, (self._recording, *self._streams)):
             each.sink.write(frame, index - each.first)
             each.frames += 1
-        if self.still_wanted:
+        if self._recording and (self._recording.sink.failed or not self.recording_wanted):
+            self._stop()
+        if self.still_wanted and not self._still.is_alive():
             self.still_wanted = False
-            target = self._fresh(".png")
-            made = self._recipe(
-                "--start", repr(index * self._stage.dt), "--frames", "1", "-o", target
-            )
-            self._behind(
-                self._save_still,
-                frame.copy(),
-                Output(target, self._like.size, self._like.fps, recipe=made),
-            )
+            target, start = self._fresh(".png"), repr(index * self._stage.dt)
+            made = self._recipe("--start", start, "--frames", "1", "-o", target)
+            output = Output(target, self._like.size, self._like.fps, recipe=made)
+            self._still = self._behind(self._save_still, frame.copy(), output)
 
     def hear(self, samples: Samples) -> None:
+        self._heard = samples
         for each in filter(None, (self._recording, *self._streams)):
             each.sink.hear(samples)
 
     def clip(self, take: Path, soundtrack: str) -> None:
+        if self._clip.is_alive():
+            raise SketchbookError("The last clip is still being made. Try again in a moment.")
         end, target = self._stage.index * self._stage.dt, self._fresh("-clip.mp4")
-        span = (
-            "--start",
-            repr(max(end - CLIP_SECONDS, 0)),
-            "--seconds",
-            repr(min(end, CLIP_SECONDS)),
-        )
-        options = "--quick", "--threads", "1", *(("--audio", soundtrack) if soundtrack else ())
+        words = [
+            "replay", str(take.absolute()), "--trust", "--quick", "--threads", "1", "-o", target,
+            "--start", repr(max(end - CLIP_SECONDS, 0)), "--seconds", repr(min(end, CLIP_SECONDS)),
+            *["--audio", soundtrack] * bool(soundtrack),
+        ]  # fmt: skip
         self._tell(f"Making {target} from the take")
 
         def make() -> None:
             time.sleep(0.5)  # for the take's latest lines to reach the disk
             # It is left to finish even if the show ends first, so it gets no pipe of ours.
             with tempfile.TemporaryFile() as log:
-                making = start_behind(
-                    "sketchbook",
-                    "replay",
-                    str(take),
-                    *span,
-                    *options,
-                    "-o",
-                    target,
-                    stdin=subprocess.DEVNULL,
-                    stderr=log,
-                )
+                making = start_behind("sketchbook", *words, stdin=DEVNULL, stdout=log, stderr=log)
                 started.set()
                 failed = making.wait()
                 log.seek(0)
-                self._tell(
-                    f"No clip: {log.read().decode(errors='replace').strip()[-300:]}"
-                    if failed
-                    else f"Saved {target}"
-                )
+                said = log.read().decode(errors="replace").strip()[-300:]
+                self._tell(f"No clip: {said}" if failed else f"Saved {target}")
 
         started = threading.Event()
-        threading.Thread(target=make, name="clip", daemon=True).start()
+        self._clip = threading.Thread(target=make, name="clip", daemon=True)
+        self._clip.start()
         self._behind(started.wait, 5)
 
     def close(self) -> None:
-        self.stop()
+        self._stop()
         for stream in self._streams:
             stream.sink.close()
         for thread in self._finishing:
             thread.join()
 
-    def _open(self, output: Output) -> _Recording:
-        first = self._stage.index
-        if "://" not in output.target:
-            output = replace(
-                output,
-                recipe=self._recipe(
-                    "--start", repr(first * self._stage.dt), "-o", Path(output.target).name
-                ),
-            )
-        return _Recording(
-            Background(open_sink(self._plugins, output), self._tell), output.target, first
-        )
+    def _start(self, index: int) -> None:
+        output = replace(self._like, target=self._fresh(".mp4"), overwrite=False, codec=None)
+        try:
+            self._recording = self._open(output, index)
+        except SketchbookError as error:
+            self.recording_wanted = False
+            self._tell(str(error))
+            return
+        if self._heard is not None:  # this tick's sound came before its frame
+            self._recording.sink.hear(self._heard)
+
+    def _stop(self) -> None:
+        recording, self._recording, self.recording_wanted = self._recording, None, False
+        if recording:
+            self._behind(self._finish, recording, self._stage.index - recording.first)
+
+    def _open(self, output: Output, first: int) -> _Recording:
+        target = output.target
+        if "://" not in target:
+            name = Path(target).name + "/" * sinks.is_folder(target)
+            options = ["--start", repr(first * self._stage.dt), "-o", name]
+            options += ["--codec", output.codec] if output.codec else []
+            output = replace(output, recipe=self._recipe(*options))
+        return _Recording(Background(open_sink(self._plugins, output), self._tell), target, first)
 
     def _recipe(self, *options: str) -> str:
         return recipe.write(
@@ -177,7 +167,7 @@ class Capture:
         lost = recording.sink.lost + ticks - recording.frames
         self.lost += lost
         self.failed |= recording.sink.failed
-        if not recording.sink.failed:
+        if recording.frames and not recording.sink.failed:
             self._tell(
                 f"Saved {recording.target}: {ticks * self._stage.dt:.1f} s, {lost} frames lost"
             )
@@ -191,15 +181,15 @@ class Capture:
         except SketchbookError as error:
             self._tell(str(error))
 
-    def _behind(self, work: Callable[..., object], *args: object) -> None:
+    def _behind(self, work: Callable[..., object], *args: object) -> threading.Thread:
         thread = threading.Thread(target=work, args=args, name="capture")
         thread.start()
         self._finishing = [*filter(threading.Thread.is_alive, self._finishing), thread]
+        return thread
 
     def _fresh(self, ending: str) -> str:
-        stem = re.sub(r"\W+", "-", self._stage.show.title)[:60].strip("-") + time.strftime(
-            "-%Y%m%d-%H%M%S"
-        )
+        stem = re.sub(r"\W+", "-", self._stage.show.title)[:60].strip("-") or "show"
+        stem += time.strftime("-%Y%m%d-%H%M%S")
         names = (f"{stem}{f'-{n}' if n > 1 else ''}{ending}" for n in itertools.count(1))
         name = next(name for name in names if name not in self._names and not Path(name).exists())
         self._names.add(name)

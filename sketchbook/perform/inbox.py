@@ -8,8 +8,7 @@ from collections.abc import Hashable
 from sketchbook import events as ev
 
 Message = ev.Event | ev.Request
-MOST_WAITING, MOST_TIMED = 512, 8192
-_OUR_OWN = (ev.Reload, ev.Rebuild, ev.Reshow, ev.Record)
+MOST_WAITING, MOST_TIMED = 128, 8192
 
 
 class Inbox:
@@ -18,7 +17,7 @@ class Inbox:
         self._waiting: dict[Hashable, Message] = {}
         self._timed: list[tuple[float, int, Message]] = []
         self._serial = itertools.count()
-        self._last_move: tuple[int, int, bool] | None = None
+        self._presses, self._down = 0, False
 
     def put(self, message: Message, at: float | None = None) -> bool:
         """False if there was no room."""
@@ -34,13 +33,14 @@ class Inbox:
         with self._lock:
             while self._timed and self._timed[0][0] <= until:
                 self._add(heapq.heappop(self._timed)[2])
-            messages, self._waiting, self._last_move = list(self._waiting.values()), {}, None
+            messages, self._waiting = list(self._waiting.values()), {}
         return messages
 
     def _add(self, message: Message) -> bool:
         key = self._key(message)
         self._waiting.pop(key, None)
-        if len(self._waiting) >= MOST_WAITING and not isinstance(message, _OUR_OWN):
+        # There is always room left for a blackout or a cue, however many hits are waiting.
+        if len(self._waiting) >= MOST_WAITING * (1 if isinstance(key, int) else 4):
             return False
         self._waiting[key] = message
         return True
@@ -49,14 +49,16 @@ class Inbox:
         """Messages with one key replace each other."""
         match message:
             case ev.Set(layer, name):
-                return "set", layer, name
-            case ev.Turn(name):
-                return "turn", name
-            case ev.Beat() | ev.Sound() | ev.Record():
+                return ev.Set, layer, name
+            case ev.Turn(name) | ev.LoadPreset(name) | ev.SavePreset(name):
+                return type(message), name
+            case ev.Command(name) if name not in ("next", "previous"):
+                return message
+            case ev.Beat() | ev.Sound() | ev.Record() | ev.Cue():
                 return type(message)
             case ev.Move(_, _, down):
-                # Of a run of moves only the first, where the button changed, and the last matter.
-                run, count, was_down = self._last_move or (0, 0, not down)
-                self._last_move = (run, count + 1, down) if down == was_down else (run + 1, 0, down)
-                return "move", self._last_move[0], min(self._last_move[1], 1)
+                # Only the moves in which the button changed matter, and the last after each.
+                changed, self._down = down != self._down, down
+                self._presses += changed
+                return ev.Move, self._presses, changed
         return next(self._serial)

@@ -41,6 +41,9 @@ class Performance(Host):
         self._backstage = Backstage(stage, self._prepared, self.fault)
         self._editor = Editor(stage, library, request, self._backstage, self._prepared, self.fault)
         self._ready: list[ev.Event] = []
+        self._cued = ""
+        """A scene that was asked for, and is not playing yet."""
+        self._bar = -1
         self._learning: ev.Learn | None = None
         self._unlogged: list[Key] = []
 
@@ -65,6 +68,7 @@ class Performance(Host):
                 while (
                     clock.lateness(stage.index) > SLACK_SECONDS + stage.dt
                     and stage.index + 1 != self.ticks
+                    and not self.stopping.is_set()
                 ):
                     self.tick(ev.Late(stepped=time.perf_counter() < budget))
                 clock.wait(stage.index)
@@ -76,7 +80,7 @@ class Performance(Host):
         self._backstage.tend()
         messages = self._inbox.take(time.time() + stage.dt / 2)
         events = [event for message in messages for event in self._answer(message)]
-        events = [*self._released(), *events, *filter(None, [late])]
+        events = [*self._released(events), *events, *filter(None, [late])]
         frame = stage.advance(events)
         if self.take:
             self._log_files()
@@ -89,24 +93,45 @@ class Performance(Host):
     def close(self) -> None:
         self._editor.close()
         self._backstage.close()
-        for part in (self.capture, self.take):
-            if part:
-                part.close()
+        if self.take:
+            self.take.close()
+        if self.capture:
+            self.capture.close()
+            self.stats.extra["lost"] = self.capture.lost
         super().close()
 
     def _prepared(self, event: ev.Event) -> None:
         self._ready.append(event)
 
-    def _released(self) -> list[ev.Event]:
-        waits = self.stage.master.current["on_bar"] and not self.stage.on_downbeat
-        events = [e for e in self._ready if not (waits and isinstance(e, _WAIT_FOR_BAR))]
-        for event in events:
+    def _released(self, arrived: list[ev.Event]) -> list[ev.Event]:
+        """What is ready, unless it waits for the bar. Of several cues or presets, the last counts."""
+        stage = self.stage
+        # A sequencer's clock moves the beat in small jumps, which may pass over the downbeat.
+        beat = next((e.beat for e in arrived[::-1] if isinstance(e, ev.Beat)), stage.signals.beat)
+        before, self._bar = self._bar, int((beat + stage.dt * stage.signals.bpm / 120) // 4)
+        waits = stage.master.current["on_bar"] and self._bar == before
+        due = [e for e in self._ready if not (waits and isinstance(e, _WAIT_FOR_BAR))]
+        for event in due:
             self._ready.remove(event)
             self._backstage.applied(event)
-            if isinstance(event, ev.Reload | ev.Reshow):
-                self.fault("")
-                self.tell(f"Playing the edited {getattr(event, 'sketch', 'show')}")
-        return events
+            match event:
+                case ev.Cue(scene) if scene == self._cued:
+                    self._cued = ""
+                case ev.Reload(sketch, revision) if revision < stage.cast.revision(sketch):
+                    self.fault("")
+                    self.tell(f"Back to the previous {sketch}")
+                case ev.Reload() | ev.Reshow():
+                    self.fault("")
+                    self.tell(f"Playing the edited {getattr(event, 'sketch', 'show')}")
+        latest = {
+            (type(e), getattr(e, "layer", "")) if isinstance(e, ev.Cue | ev.Recall) else place: e
+            for place, e in enumerate(due)
+        }
+        return list(latest.values())
+
+    def _cue(self, scene: str) -> None:
+        self._cued = scene
+        self._backstage.order(ev.Cue(scene))
 
     def _answer(self, message: Message) -> list[ev.Event]:
         stage = self.stage
@@ -115,8 +140,12 @@ class Performance(Host):
         )
         try:
             match message:
-                case ev.Cue():
-                    self._backstage.order(message)
+                case ev.Move(x, y, down):
+                    return [ev.Move(round(x, 4), round(y, 4), down)]  # halves the take
+                case ev.Cue(name):
+                    self._cue(name)
+                case ev.Hit("note", pitch) if scene := stage.show.cued_by(pitch):
+                    self._cue(scene.name)
                 case ev.Turn(name) if self._learning:
                     learnt, self._learning = self._learning, None
                     self.tell(f"{name} now moves {learnt.name}. Save a preset to keep it.")
@@ -125,7 +154,7 @@ class Performance(Host):
                     self._learning = message
                     self.tell(f"Turn a controller to tie it to {name}")
                 case ev.Record(on) if self.capture:
-                    self.capture.start() if on else self.capture.stop()
+                    self.capture.recording_wanted = on
                 case ev.LoadPreset(_, name, glide) if layer:
                     values, maps = presets.load(layer.built.path, name, layer.values.knobs)
                     seconds = stage.master.current["glide"] if glide is None else glide
@@ -150,13 +179,10 @@ class Performance(Host):
                 )
             ]
         if command in ("next", "previous") and len(stage.show.scenes) > 1:
-            self._backstage.order(
-                ev.Cue(
-                    stage.show.after(stage.playing.scene.name, 1 if command == "next" else -1).name
-                )
-            )
+            here = stage.show.scene(self._cued) or stage.playing.scene
+            self._cue(stage.show.after(here.name, 1 if command == "next" else -1).name)
         elif command == "undo":
-            sketch, past = max(stage.cast.history.items(), key=lambda item: item[1][-1])
+            sketch, past = max(list(stage.cast.history.items()), key=lambda item: item[1][-1])
             if len(past) < 2:
                 raise SketchbookError("There is no earlier version to go back to.")
             self._backstage.order(ev.Reload(sketch, past[-2]))

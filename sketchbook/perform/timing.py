@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from sketchbook.errors import SketchbookError
+
 SLACK_SECONDS = 0.1
 """A show may run this far behind, and catch up with whole frames, before it leaves any out."""
 
@@ -56,9 +58,12 @@ class Stats:
             "dropped": ticks - self.frames,
             **self.extra,
         }
-        path.write_text(
-            json.dumps({name: round(value, 3) for name, value in figures.items()}, indent=2) + "\n"
-        )
+        rounded = {name: round(value, 3) for name, value in figures.items()}
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(json.dumps(rounded, indent=2) + "\n")
+        except OSError as error:
+            raise SketchbookError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 class Tapper:
