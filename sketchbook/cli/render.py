@@ -58,13 +58,19 @@ def render(
     from sketchbook.perform import recipe
     from sketchbook.perform.reel import Reel, listening
     from sketchbook.ports import Output
+    from sketchbook.sinks import standard_output
     from sketchbook.window.pen import pen
 
+    if out == "-":
+        standard_output()  # Before any of a sketch's code can print.
+    opt.distinct(out, stats, audio)
     opt.claim(stats, overwrite)
     if seeds and (loop or not is_still(out)):
         raise SketchbookError(
             "--seeds makes one picture. Write it to a .png or .jpg, without --loop."
         )
+    if loop and is_still(out):
+        raise SketchbookError("--loop makes a clip. Write it to a video, a .gif or a folder.")
     if loop and cluster:
         raise SketchbookError("A loop is made on one machine. Leave out --cluster.")
     request, plugins = setting_up.request(sketches, sets, presets, maps, connects), Plugins()
@@ -83,10 +89,12 @@ def render(
     else:
         usual = whole - start if whole > start else VIDEO_SECONDS
     count = opt.length(frames, seconds, plan.fps) or max(round(usual * plan.fps), 1)
+    if cluster and device == "auto":  # What suits this machine says nothing of the workers.
+        device = "cpu"
     setting_up.use_device(device, threads, plan, library, plan.size)
     command = recipe.render_command(request, plan, bool(show_file(request, library)))
     output = Output(out, plan.size, plan.fps, overwrite, quality, codec)
-    film = Film(reel, plugins, output, command, first, count, audio, cluster, stats)
+    film = Film(reel, plugins, output, command, first, count, audio, cluster, stats, threads)
     film.sheet(_seeds(seeds)) if seeds else film.shoot(loop)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 import msgspec
@@ -19,10 +19,12 @@ LONGEST_SEAM_SECONDS = 2
 GAP = 4
 
 
-def looped(frames: Iterator[Frame], reel: Reel, start: int, count: int) -> Iterator[Frame]:
+def looped(
+    frames: Iterator[Frame], reel: Reel, start: int, count: int, waiting: Callable[[], None]
+) -> Iterator[Frame]:
     """The clip opens on what would have followed its end, and dissolves from that into itself."""
     seam = min(count // 2, round(LONGEST_SEAM_SECONDS * reel.plan.fps))
-    following, mixer = Player(reel).frames(start + count, seam), Mixer(reel.size)
+    following, mixer = Player(reel).frames(start + count, seam, waiting), Mixer(reel.size)
     for index, (after, frame) in enumerate(zip(following, frames, strict=False)):
         part = (index + 0.5) / seam
         parts = [(after, 1.0), (frame, part * part * (3 - 2 * part))]
@@ -43,9 +45,9 @@ def cell_size(size: tuple[int, int], seeds: int) -> tuple[int, int]:
     return cell
 
 
-def last_frame(reel: Reel, seed: int, ticks: int) -> Frame:
+def last_frame(reel: Reel, seed: int, ticks: int, waiting: Callable[[], None]) -> Frame:
     plan = msgspec.structs.replace(reel.plan, seed=seed)
-    (frame,) = Player(replace(reel, plan=plan)).frames(ticks - 1, 1)
+    (frame,) = Player(replace(reel, plan=plan)).frames(ticks - 1, 1, waiting)
     return frame
 
 

@@ -45,8 +45,8 @@ class Reel:
 
 
 class Player:
-    def __init__(self, reel: Reel) -> None:
-        self.reel, self._told = reel, set[str]()
+    def __init__(self, reel: Reel, tell: Callable[[str], None] = log.warning) -> None:
+        self.reel, self._tell, self._told = reel, tell, set[str]()
         report = self._tell_once if reel.is_take else None
         self.stage = Stage(reel.plan, reel.library, size=reel.size, pen=reel.pen, report=report)
         self._script, self._overlay = reel.script(), Overlay(reel.size)
@@ -91,7 +91,7 @@ class Player:
     def _tell_once(self, text: str) -> None:
         if text and text not in self._told:
             self._told.add(text)
-            log.warning("%s", text)
+            self._tell(text)
 
 
 def listening(plugins: Plugins, plan: Plan, audio: str) -> Script:

@@ -5,6 +5,7 @@ This module is the pluggy plugin. Encoders are imported only when an output is o
 
 import os
 import re
+from functools import cache
 from importlib import import_module
 from pathlib import PurePath
 from typing import NamedTuple
@@ -45,6 +46,18 @@ _STREAM = _Kind("stream", "Stream", ("h264",))
 ENDINGS = tuple(_FILES)
 
 
+def is_folder(target: str) -> bool:
+    return target.endswith(("/", os.sep))
+
+
+@cache
+def standard_output() -> int:
+    """Take it for the frames alone. Whatever is printed from now on goes to standard error."""
+    descriptor = os.dup(1)
+    os.dup2(2, 1)
+    return descriptor
+
+
 @hookimpl
 def sketchbook_open_sink(output: Output) -> Sink | None:
     kind = _kind(output.target)
@@ -66,7 +79,7 @@ def _kind(target: str) -> _Kind | None:
         return _PIPE
     if scheme := re.match(r"(\w[\w+.-]+)://", target):
         return _STREAM if scheme[1].lower() in ("udp", "srt") else None
-    if target.endswith(("/", os.sep)):
+    if is_folder(target):
         return _FOLDER
     return _FILES.get(PurePath(target).suffix.lower())
 

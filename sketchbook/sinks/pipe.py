@@ -2,7 +2,6 @@
 
 import errno
 import os
-import sys
 from typing import Any
 
 import numpy as np
@@ -10,18 +9,18 @@ from av.video.reformatter import VideoReformatter
 
 from sketchbook.errors import SketchbookError
 from sketchbook.ports import Frame, Output
+from sketchbook.sinks import standard_output
 from sketchbook.sinks.checked import Silent
 from sketchbook.sinks.pixels import to_yuv
 
 
 class Pipe(Silent):
     def __init__(self, output: Output, codec: str) -> None:
-        if sys.stdout.isatty():
+        self._descriptor = standard_output()
+        if os.isatty(self._descriptor):
             raise SketchbookError(
                 "Raw video would fill the terminal. Pipe it to a program, as in `-o - | ffplay -`."
             )
-        # Past Python's buffer, which would complain at exit about a pipe that has closed.
-        self._descriptor = sys.stdout.fileno()
         self._layout, tag = (
             ("yuv444p", "444") if output.quality == "best" else ("yuv420p", "420jpeg")
         )

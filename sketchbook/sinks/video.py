@@ -26,6 +26,9 @@ MUXERS = {".mp4": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm"}
 # Fragments play after a crash, and closing turns them into an ordinary file. The delayed header
 # can hold an edit list, without which B-frames and AAC's lead-in would shift picture and sound.
 _FRAGMENTS = {"movflags": "+hybrid_fragmented+delay_moov", "frag_duration": "400000"}
+# FFmpeg takes the length from the last fragment. If that were only B-frames, the frame that is
+# shown after them would be cut off.
+_WHOLE_GROUPS = {"movflags": _FRAGMENTS["movflags"] + "+frag_keyframe"}
 _CLUSTERS = {"cluster_time_limit": "400"}
 
 
@@ -46,7 +49,8 @@ class VideoFile:
         self._early_sound: list[Samples] = []
         self._held: tuple[av.Packet, int] | None = None
         self._file = GrowingFile(output.target, output.overwrite)
-        options = (_CLUSTERS if codec in ("ffv1", "vp9") else _FRAGMENTS) | {"flush_packets": "1"}
+        fragments = _WHOLE_GROUPS if codec == "h264" and not self._live else _FRAGMENTS
+        options = (_CLUSTERS if codec in ("ffv1", "vp9") else fragments) | {"flush_packets": "1"}
         if self._live:
             options["max_interleave_delta"] = "250000"  # late sound must not hold the picture back
         try:
