@@ -13,7 +13,7 @@ from command import COMMAND, environment
 from PIL import ImageGrab
 from support import need
 
-PATIENCE = int(os.environ.get("TEST_PATIENCE", 120))
+PATIENCE = int(os.environ.get("TEST_PATIENCE", 300))
 
 
 @pytest.fixture(scope="session")

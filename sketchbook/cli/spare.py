@@ -4,10 +4,11 @@ import os
 
 from sketchbook.perform.rehearsal import Rehearsals
 from sketchbook.window.pen import pen
+from sketchbook.window.screen import warm
 
 if __name__ == "__main__":
     try:
-        Rehearsals(pen).serve()
+        Rehearsals(pen, warm).serve()
     except BrokenPipeError:  # The show has gone.
         os._exit(1)
     os._exit(0)

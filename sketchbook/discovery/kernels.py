@@ -63,7 +63,8 @@ class _ByDigest(NullCache):
         key = self._digest, signature
         if key not in _loaded and (found := self._disk().load_overload(signature, context)):
             _loaded[key] = found
-        return _loaded.get(key)
+        # Without the timings that numba would refuse to note twice.
+        return _loaded[key]._replace(metadata=None) if key in _loaded else None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         _loaded[self._digest, signature] = compiled

@@ -15,6 +15,7 @@ from sketchbook.errors import SketchbookError
 
 PATIENCE = 30
 """Ticks of failure after which a sketch with no earlier version is set up afresh."""
+DRAWING = " (drawing)"
 
 
 class Stuck(BaseException):
@@ -36,13 +37,16 @@ class Guard:
     def begin(self, stalls: list[ev.Event]) -> None:
         """Start a tick. `stalls` are those that a take says will happen in it."""
         for layer in self._scenes.all_layers() if self.stalls else ():
-            if self._stall(layer) in self.stalls:
+            if self._stall(layer) in self.stalls or self._stall(layer, DRAWING) in self.stalls:
                 self._recover(layer, Stuck())
         self.stalls = stalls
 
     def run(self, layer: Layer, method: Callable[..., None], *args: Any) -> None:
         if layer.stopped or (self.stalls and self._stall(layer) in self.stalls):
             return
+        drawing = method == layer.draw
+        if drawing and self.stalls and self._stall(layer, DRAWING) in self.stalls:
+            return layer.blank()
         try:
             with np.errstate(all="ignore"):
                 try:
@@ -55,14 +59,17 @@ class Guard:
         except BaseException as error:
             self.running = None
             self._tell(blame(error, layer.built.path))
-            if isinstance(error, Stuck):
-                self.stalls.append(self._stall(layer))
-            else:
+            if not isinstance(error, Stuck):
                 self._recover(layer, error)
+            elif drawing:
+                self.stalls.append(self._stall(layer, DRAWING))
+                layer.blank()  # A replay could not make the same half of a picture.
+            else:
+                self.stalls.append(self._stall(layer))
 
-    def _stall(self, layer: Layer) -> ev.Stall:
-        playing = layer in self._scenes.playing.layers
-        return ev.Stall(layer.name if playing else f"{layer.name} (fading out)")
+    def _stall(self, layer: Layer, when: str = "") -> ev.Stall:
+        leaving = layer not in self._scenes.playing.layers
+        return ev.Stall(layer.name + " (fading out)" * leaving + when)
 
     def _recover(self, layer: Layer, error: BaseException) -> None:
         """Go back to the last good version. With none, play on, and start afresh if that fails."""

@@ -86,6 +86,10 @@ class Layer:
             raise
         onto.settle()
 
+    def blank(self) -> None:
+        self.canvas.compositor.fade(0.0)
+        self.canvas.compositor.settle()
+
     def _input(self, name: str) -> Any:
         if name not in self.sources:
             return None

@@ -37,7 +37,8 @@ class Editor:
     ) -> None:  # fmt: skip
         self._stage, self._library, self._request = stage, library, request
         self._backstage, self._send, self._fault = backstage, send, fault
-        self._spare, self._warmer = Spare(), Spare()
+        # The performer is waiting for the one, and nobody for the other.
+        self._spare, self._warmer = Spare(nice=4), Spare(nice=15)
         self._worker = ThreadPoolExecutor(1, "editor")
         self._waiting: set[str] = set()
         self._revisions = itertools.count(1)
@@ -185,7 +186,9 @@ class Editor:
         return verdict
 
     def _ready_spare(self) -> None:
-        if not self._spare.running and not self._done.wait(0 if self._stage.index > 60 else 0.5):
+        if self._spare.running or self._done.wait(0 if self._stage.index > 60 else 0.5):
+            return
+        if not self._waiting:  # An edit goes first.
             self._spare.judge(self._job([]))
 
     def _warm_choices(self) -> None:

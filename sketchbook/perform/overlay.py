@@ -14,10 +14,10 @@ from sketchbook.canvas.compositor import pack, unpack
 from sketchbook.compute.maths import Array, f32, i32, mix
 from sketchbook.ports import Frame
 
-LINES = 44
+LINES = 38
 FLASH_SECONDS = 1.2
 FONTS = ("DejaVuSansMono.ttf", "Menlo.ttc", "consola.ttf", "LiberationMono-Regular.ttf")
-BACKING = (4, 6, 12, 175)
+BACKING = (4, 6, 12, 220)
 
 
 class _Page(NamedTuple):
@@ -68,6 +68,7 @@ def _typeset(source: str, before: str, size: tuple[int, int]) -> _Page:
     from PIL import Image, ImageDraw
     from pygments.lexers.python import PythonLexer
     from pygments.styles import get_style_by_name
+    from pygments.token import Token
 
     lines = source.splitlines()
     edits = difflib.SequenceMatcher(None, before.splitlines(), lines).get_opcodes()
@@ -89,10 +90,11 @@ def _typeset(source: str, before: str, size: tuple[int, int]) -> _Page:
             row, x = (row + 1, pitch) if number else (row, x)
             if 0 <= row < LINES:
                 color = style.style_for_token(kind)["color"]
+                plain = kind is Token.Name or color in (None, "ABB2BF")
                 draw.text(
                     (x, (row + 1.5) * pitch),
                     piece,
-                    "#f2f4f8" if color in (None, "ABB2BF") else f"#{color}",
+                    "#f2f4f8" if plain else f"#{color}",
                     font,
                     "lm",
                 )

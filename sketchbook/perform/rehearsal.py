@@ -9,12 +9,13 @@ import queue
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 from numba.core import event as numba_events
@@ -30,6 +31,7 @@ from sketchbook.engine.library import Key, Snapshots
 from sketchbook.engine.plan import Plan, Scene, Show
 from sketchbook.engine.stage import Stage
 from sketchbook.errors import SketchbookError
+from sketchbook.perform.overlay import Overlay
 
 CALL_SECONDS, SETUP_SECONDS, COMPILE_SECONDS = 2, 4, 120
 """Of processor time, as this process gives way to the show and may get little of it."""
@@ -119,9 +121,9 @@ class _Deadline(numba_events.Listener):
 
 
 class Rehearsals:
-    def __init__(self, pen: Pen) -> None:
+    def __init__(self, pen: Pen, warm_window: Callable[[], None]) -> None:
         self._deadline = _Deadline()
-        self._pen = pen
+        self._pen, self._warm_window = pen, warm_window
         numba_events.register("numba:compile", self._deadline)
 
     def serve(self) -> None:
@@ -147,6 +149,9 @@ class Rehearsals:
         library.homes = {sketch: Path(path) for sketch, path in job.homes.items()}
         library.blobs = dict(job.blobs)
         verdict, scenes = Verdict(), job.plan.show.scenes
+        if job.every_choice:
+            self._warm_window()
+            Overlay((16, 16)).over(np.zeros((16, 16), np.uint32), "pass", 0.0, wait=True)
         try:
             if job.request:
                 with self._deadline.within(SETUP_SECONDS + job.patience):

@@ -18,7 +18,8 @@ MOST_COMPILED = 120
 
 
 class Spare:
-    def __init__(self) -> None:
+    def __init__(self, nice: int) -> None:
+        self._nice = nice
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = False
 
@@ -58,7 +59,11 @@ class Spare:
             raise InterruptedError("the show is over")
         self._log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self._process = start_behind(
-            "sketchbook.cli.spare", stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log
+            "sketchbook.cli.spare",
+            nice=self._nice,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
         )
         return self._process
 
@@ -70,7 +75,9 @@ class Spare:
             self._log.close()
 
 
-def start_behind(module: str, *args: str, **streams: object) -> subprocess.Popen[bytes]:
+def start_behind(
+    module: str, *args: str, nice: int = 10, **streams: object
+) -> subprocess.Popen[bytes]:
     """Run a module at a priority below the show's, out of reach of the terminal's Ctrl-C."""
     flags = getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0) | getattr(
         subprocess, "CREATE_NEW_PROCESS_GROUP", 0
@@ -81,7 +88,7 @@ def start_behind(module: str, *args: str, **streams: object) -> subprocess.Popen
     process = subprocess.Popen(command, creationflags=flags, **group, **streams)  # type: ignore[call-overload]
     if hasattr(os, "setpriority"):
         with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, process.pid, 10)
+            os.setpriority(os.PRIO_PROCESS, process.pid, nice)
     return process
 
 

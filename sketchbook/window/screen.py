@@ -87,6 +87,11 @@ def scale_into(window: np.ndarray, frame: Frame) -> None:
     compute.copy(window, out)
 
 
+def warm() -> None:
+    """Compile the scaler, so that a resize does not stall the show."""
+    scale_into(np.zeros((9, 9), np.uint32), np.zeros((8, 8), np.uint32))
+
+
 def _aim(y: int, x: int, left: int, top: int, step: float) -> Any:
     at = (f32(i32(x - left)) + 0.5) * step - 0.5, (f32(y - top) + 0.5) * step - 0.5
     return at, at, (0.0, 0.0)

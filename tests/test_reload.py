@@ -1,0 +1,147 @@
+"""What the engine does with edits and faults, tick by tick."""
+
+import gc
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from sketchbook import events as ev
+from sketchbook.discovery.catalog import Catalog
+from sketchbook.engine.compose import Request, compose
+from sketchbook.engine.library import Library, Snapshots
+from sketchbook.engine.plan import Plan
+from sketchbook.engine.stage import Stage
+from sketchbook.perform.overlay import Overlay
+from sketchbook.perform.playback import Playback
+from sketchbook.perform.reel import Player, Reel
+from sketchbook.perform.watchdog import watching
+
+SKETCH = """\
+import numpy as np
+import sketchbook as sb
+
+class Walker(sb.Sketch):
+    trail = sb.Param(2.0, 0, 4)
+
+    def setup(self, world):
+        self.x = 0.1
+
+    def step(self, tick):
+        self.x += 0.2
+        "step"
+
+    @sb.action
+    def go(self):
+        "go"
+
+    def draw(self, canvas):
+        canvas.dots(np.array([[self.x, 0.5]]), radius=0.05, color="white")
+        "draw"
+"""
+
+
+def staged(*versions):
+    Path("walker.py").write_text(versions[0])
+    library, told = Snapshots(Catalog(()), Path.cwd()), []
+    plan = Plan(compose(Request(["walker.py"], {}, []), library), (160, 90), (60, 1), 0)
+    name = plan.show.scenes[0].layers[0].sketch
+    for revision, source in enumerate(versions):
+        Path("walker.py").write_text(source)
+        library.path(name, revision, "")
+    return Stage(plan, library, report=told.append), name, told
+
+
+def test_trails_and_state_outlive_an_edit_that_adds_a_parameter():
+    stage, name, told = staged(
+        SKETCH, SKETCH.replace("    trail", "    new = sb.Param(True)\n    trail")
+    )
+    stage.advance()
+    frame = stage.advance([ev.Reload(name, 1)])
+    assert (frame[45, [27, 45]] & 255).min() > 200
+    assert stage.layers[0].values.current["new"] is True and not told
+
+
+@pytest.mark.parametrize("place", ["step", "go", "draw"])
+@pytest.mark.parametrize("has_earlier", [True, False])
+def test_a_stall_replays_the_same(place, has_earlier):
+    stuck = SKETCH.replace(f'"{place}"', "while self.x > 0.4: pass")
+    versions = [SKETCH, stuck] if has_earlier else [stuck]
+    stage, name, told = staged(*versions)
+    edit = [ev.Reload(name, 1)] * has_earlier
+    take, frames = [], []
+    with watching(stage, 0.3):
+        for events in [[], [], [*edit, ev.Fire("walker", "go")], [], []]:
+            frames.append(stage.advance(events).copy())
+            take.append(stage.stalls + events)
+    assert len(told) == 1 and "endless loop" in told[0]
+    assert stage.layers[0].stopped != has_earlier
+
+    again, *_ = staged(*versions)
+    with watching(again, 5):
+        for events, frame in zip(take, frames, strict=True):
+            assert np.array_equal(again.advance(events), frame)
+
+
+def test_an_error_whose_numbers_change_is_told_once(caplog):
+    stage, *_ = staged(
+        SKETCH.replace('"step"', "np.zeros(0)[tick.index]").replace('"draw"', "1 / 0")
+    )
+    player = Player(Reel(stage.plan, stage.cast.library, stage.size, is_take=True))
+    host = Playback(player, 9)
+    player.stage.report = host.fault
+    for _ in range(9):
+        host.tick()
+    assert [text.split(": ")[1] for text in caplog.messages if "walker" in text] == [
+        "IndexError",
+        "ZeroDivisionError",
+    ]
+
+
+KERNELS = """\
+import sketchbook as sb
+from numba import njit, prange
+
+SCALE = 2
+
+@njit(cache=True)
+def outer(n):
+    total = 0
+    for i in prange(n):
+        total += inner(i)
+    return total
+
+@njit("int64(int64)")
+def inner(i):
+    return i * SCALE
+
+class Empty(sb.Sketch):
+    pass
+"""
+
+
+def test_a_users_kernel_is_compiled_again_only_if_something_in_it_changed():
+    def run(source):
+        Path("kernels.py").write_text(source)
+        gc.collect()
+        module = Library(Catalog(())).load("kernels.py").module
+        return module.outer(4), len(module.outer.stats.cache_misses) + len(
+            module.inner.stats.cache_misses
+        )
+
+    assert run(KERNELS)[0] == 12
+    assert run("# moved down\nOTHER = 1\n" + KERNELS) == (12, 0)
+    assert run(KERNELS.replace("total = 0", "total = 1"))[0] == 13
+    assert run(KERNELS.replace("SCALE = 2", "SCALE = 3"))[0] == 18
+    assert run(KERNELS.replace("i * SCALE", "i + SCALE"))[0] == 14
+
+
+def test_the_overlay_flashes_only_the_changed_line_and_only_for_a_moment():
+    overlay, black = Overlay((640, 360)), np.zeros((360, 640), np.uint32)
+    overlay.over(black, SKETCH, 0.0, wait=True)
+    edited = SKETCH.replace("0.2", "0.3")
+    flashing, calm, later = (overlay.over(black, edited, t, wait=True).copy() for t in (1, 3, 5))
+    (rows,) = np.nonzero((flashing != calm).any(axis=1))
+    pitch = len(rows)
+    assert 4 < pitch < 16 and rows[0] == 11 * pitch
+    assert np.array_equal(calm, later) and (calm & 255).max() > 150
