@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
@@ -114,7 +115,10 @@ class Param(Knob[T]):
 
     def parse(self, raw: object, *, clamp: bool = False) -> Value:
         if isinstance(raw, str):
-            raw = (_TRUTH if self.kind == "bool" else self.names).get(raw.strip().lower(), raw)
+            words = _TRUTH if self.kind == "bool" else self.names
+            typed = _plain(raw)
+            named = (value for word, value in words.items() if _plain(word) == typed)
+            raw = next(named, re.sub(rf"(?i)(?<=\d)\s*{re.escape(self.unit)}$", "", raw.strip()))
         number = self._number(raw)
         if clamp:
             number = min(max(number, self.low), self.high)
@@ -159,18 +163,21 @@ class Choice(Knob[str]):
 
     def __init__(self, default: str, choices: Iterable[str], *, help: str = "") -> None:
         self.choices = tuple(choices)
+        if isinstance(choices, str) or {type(choice) for choice in self.choices} != {str}:
+            raise SketchbookError('A Choice takes a list of words: Choice("a", ["a", "b"]).')
         super().__init__(default, help=help)
 
     def parse(self, raw: object, *, clamp: bool = False) -> Value:
-        if not isinstance(raw, str):
-            position = round(self._number(raw))
-            if not clamp and not 0 <= position < len(self.choices):
-                raise self._refusal(raw)
-            return self.choices[min(max(position, 0), len(self.choices) - 1)]
-        for choice in self.choices:
-            if _plain(choice) == _plain(raw):
-                return choice
-        raise unknown(self.name, raw[:60], self.choices)
+        if isinstance(raw, str):
+            for choice in self.choices:
+                if _plain(choice) == _plain(raw):
+                    return choice
+            if not raw.strip().isdecimal():
+                raise unknown(self.name, raw[:60], self.choices)
+        position = round(self._number(raw))
+        if not clamp and not 0 <= position < len(self.choices):
+            raise self._refusal(raw)
+        return self.choices[min(max(position, 0), len(self.choices) - 1)]
 
     def at(self, share: float) -> Value:
         return self.parse(int(share * len(self.choices)), clamp=True)
@@ -197,16 +204,19 @@ class Color(Knob[str]):
             channels = rgb(raw)
         except SketchbookError:
             raise self._refusal(raw) from None
+        if not (clamp or 0 <= min(channels) <= max(channels) <= 1):
+            raise self._refusal(raw)
         return "#" + "".join(f"{round(255 * min(max(c, 0), 1)):02x}" for c in channels)
 
     def between(self, start: str, end: str, share: float) -> Value:
-        return self.parse([a + (b - a) * share for a, b in zip(rgb(start), rgb(end), strict=True)])
+        pairs = zip(rgb(start), rgb(end), strict=True)
+        return self.parse([a + (b - a) * share for a, b in pairs], clamp=True)
 
     def extremes(self) -> list[Value]:
         return ["#000000", "#ffffff"]
 
     def accepts(self) -> str:
-        return "a colour such as #ffd27a or teal"
+        return "a colour such as #ffd27a, teal or 1,0.8,0.5"
 
 
 class Point(Knob[tuple[float, float]]):
@@ -221,7 +231,7 @@ class Point(Knob[tuple[float, float]]):
         super().__init__(default, help=help)
 
     def parse(self, raw: Any, *, clamp: bool = False) -> Value:
-        parts = raw.strip("()[] ").replace(",", " ").split() if isinstance(raw, str) else raw
+        parts = _listed(raw) if isinstance(raw, str) else raw
         try:
             x, y = (self._number(part) for part in parts)
         except (TypeError, ValueError):
@@ -258,7 +268,11 @@ class File(Knob[Path | None]):
         return sketch._host.file(name) if name else None
 
     def parse(self, raw: object, *, clamp: bool = False) -> Value:
-        if not isinstance(raw, str | Path | None) or len(str(raw)) > LONGEST_TEXT:
+        if (
+            not isinstance(raw, str | Path | None)
+            or len(str(raw)) > LONGEST_TEXT
+            or "\0" in str(raw)
+        ):
             raise self._refusal(raw)
         return str(raw) if raw else None
 
@@ -271,12 +285,17 @@ def rgb(color: Any) -> tuple[float, float, float]:
     from PIL import ImageColor
 
     try:
-        if isinstance(color, str):
-            color = [level / 255 for level in ImageColor.getrgb(color.strip())[:3]]
-        red, green, blue = (float(level) for level in color)
+        levels = color
+        if isinstance(color, str) and re.fullmatch(r"[\d.,()\[\] ]+,[\d.,()\[\] ]+", color[:99]):
+            levels = _listed(color)
+        elif isinstance(color, str):
+            # A shell takes an unquoted # for a comment, so people leave it out.
+            css = re.sub(r"(?i)^(?=[\da-f]{6}$)", "#", color.strip())
+            levels = [level / 255 for level in ImageColor.getrgb(css)[:3]]
+        red, green, blue = (float(level) for level in levels)
         if math.isfinite(red + green + blue):
             return red, green, blue
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         pass
     raise SketchbookError(f"{str(color)[:60]!r} is not a colour. Try '#ffd27a' or (1, 0.8, 0.5).")
 
@@ -287,6 +306,10 @@ def _setter(key: str | None, change: Callable[[Any], None]) -> Callable[[Any], N
 
     vars(method)["action_key"] = key
     return method
+
+
+def _listed(text: str) -> list[str]:
+    return text.strip("()[] ").replace(",", " ").split()
 
 
 def _plain(word: str) -> str:

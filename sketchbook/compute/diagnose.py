@@ -9,20 +9,20 @@ _CAUSES = (
     (r"Cause: (.*)", "{}"),
     (
         r"NRT required|Only accept returning of array",
-        "a shader cannot make a list, an array or text",
+        "a shader cannot make an array or text; use numbers and tuples",
     ),
     (r"Can't unify return type", "every return must give the same number of values"),
     (r"Cannot unify .* for '(\w+)", "{} holds a number in one place and something else in another"),
     (r"Unknown attribute '(\w+)' of type (\w+)", "no attribute {!r} on this {}"),
-    (r"((?:too many|missing a required) [^\n]*argument[^\n]*)", "wrong arguments: {}"),
+    (r"((?:too many|missing a required) [^\n]*argument[^\n\"]*)", "wrong arguments: {}"),
     (
         r"function Function\(<(?:built-in \w+|function|class) '?([\w.]+)",
         "{} cannot take these values",
     ),
-    (
-        r"Untyped global name[^\n]*<class '([\w.]+)'>",
-        "a shader cannot use a {}; pass numbers or arrays",
-    ),
+    (r"Untyped global name '_\d+_(\w+)'", "a shader cannot use {}; pass it numbers or arrays"),
+    (r"Invalid use of (?:float|int|Literal|array|UniTuple|Tuple)", "this is not a function"),
+    (r"wrong tuple length for .*expected (\d+), got (\d+)", "{} names for {} values"),
+    (r"failed to unpack", "one number cannot be unpacked into several names"),
     (r"(?:Failed in [^\n]*\n)*([^\n]+)", "{}"),
 )
 
@@ -36,7 +36,7 @@ def shader_error(error: Exception, user_files: frozenset[str], fallback: str) ->
         f"{names[n]}:{line}" for path, line in places if (n := os.path.basename(path)) in names
     )
     found = (
-        wording.format(*match.groups())
+        wording.format(*(part.replace("__", ".") for part in match.groups()))
         for pattern, wording in _CAUSES
         if (match := re.search(pattern, text))
     )

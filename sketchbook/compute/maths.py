@@ -4,7 +4,9 @@ They are plain arithmetic, so they run on vector instructions, where the C libra
 not, and give the same answers on every device.
 """
 
+import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,20 +21,40 @@ Array = Any
 """A numpy array, or under `--device cuda` an array on the card."""
 
 
+def anywhere(function: Callable[..., Any], on_arrays: Any = None) -> Callable[..., Any]:
+    """Lets ordinary Python call it too, with numbers or arrays. Whole numbers wrap, as in kernels."""
+
+    @functools.wraps(function)
+    def call(*args: Any, **named: Any) -> Any:
+        with np.errstate(all="ignore"):
+            given = (arg.copy_to_host() if hasattr(arg, "copy_to_host") else arg for arg in args)
+            result = (on_arrays or function)(
+                *map(np.asarray, given), **{name: np.asarray(arg) for name, arg in named.items()}
+            )
+        return result if np.ndim(result) else float(result)
+
+    vars(call)["py_func"] = function
+    return call
+
+
+@functools.partial(anywhere, on_arrays=lambda x, low=0.0, high=1.0: np.fmin(np.fmax(x, low), high))
 def clamp(x: float, low: float = 0.0, high: float = 1.0) -> float:
     """`x` held between two limits. NaN becomes `low`, so the result is safe as an index."""
     x = x if x > low else low
     return x if x < high else high
 
 
+@anywhere
 def mix(a: float, b: float, share: float) -> float:
     return a + (b - a) * share
 
 
+@anywhere
 def fract(x: float) -> float:
     return f32(x - floor(x))
 
 
+@anywhere
 def smoothstep(start: float, end: float, x: float) -> float:
     s = clamp((x - start) / (end - start), 0.0, 1.0)
     return s * s * (3.0 - 2.0 * s)
@@ -70,6 +92,10 @@ def exp(x: float) -> float:
     return e * e
 
 
+def log(x: float, base: float) -> float:
+    return np.log(x) / np.log(base)
+
+
 def tanh(x: float) -> float:
     return 1.0 - 2.0 / (exp(2.0 * x) + 1.0)
 
@@ -80,6 +106,13 @@ def sqrt(x: float) -> float:
 
 def hypot(x: float, y: float) -> float:
     return math.sqrt(x * x + y * y)
+
+
+def dist(a: Any, b: Any) -> float:
+    total = 0.0
+    for k in range(min(len(a), len(b))):
+        total += (a[k] - b[k]) ** 2
+    return math.sqrt(total)
 
 
 def atan2(y: float, x: float) -> float:
@@ -103,11 +136,19 @@ def scramble(n: int) -> int:
     return bits ^ (bits >> 16)
 
 
-def random(index: int, salt: int) -> float:
+@anywhere
+def random(index: int, salt: int = 0) -> float:
     """From 0 to 1, and always the same for the same two whole numbers."""
-    return f32(i32(scramble(scramble(salt + 1) + u32(index) * 0x9E3779B1) >> 8)) * 5.9604645e-8
+    bits = scramble(scramble(i32(salt) + 1) + u32(i32(index)) * 0x9E3779B1)
+    return f32(i32(bits >> 8)) * 5.9604645e-8
 
 
+def counted(values: Any, least: int, most: int) -> Any:
+    """What a user's function returned. It fails to compile unless that is so many numbers."""
+    return values
+
+
+@anywhere
 def sample(grid: Array, x: float, y: float) -> float:
     """A grid's value between its cells, at a place in canvas heights. It spans the canvas."""
     rows = grid.shape[0]
@@ -119,7 +160,7 @@ def bilinear(grid: Array, col: float, row: float) -> float:
     last_row, last_col = i32(grid.shape[0] - 1), i32(grid.shape[1] - 1)
     col, row = clamp(col, 0.0, f32(last_col)), clamp(row, 0.0, f32(last_row))
     left, top = i32(col), i32(row)
-    right, bottom = min(left + 1, last_col), min(top + 1, last_row)
+    right, bottom = np.minimum(left + 1, last_col), np.minimum(top + 1, last_row)
     across = col - f32(left)
     upper = mix(f32(grid[top, left]), f32(grid[top, right]), across)
     lower = mix(f32(grid[bottom, left]), f32(grid[bottom, right]), across)
@@ -160,8 +201,10 @@ def accumulate_lanes(totals: Array, index: int, amounts: int) -> None:
 
 
 STAND_INS: dict[Any, Any] = {
-    **{getattr(math, f.__name__): f for f in (sin, cos, exp, tanh, hypot, atan2)},
+    **{getattr(math, f.__name__): f for f in (sin, cos, exp, tanh, hypot, dist, atan2)},
     **{getattr(np, f.__name__): f for f in (sin, cos, exp, tanh, hypot, sqrt)},
+    math.fmod: np.fmod,
+    math.cbrt: np.cbrt,
     np.arctan2: atan2,
     np.clip: clamp,
     np.abs: abs,

@@ -3,41 +3,53 @@
 Each reads the old values and returns the new, so the result never depends on who ran first.
 """
 
-import inspect
 import threading
 from collections.abc import Callable
 from functools import lru_cache
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 
 from sketchbook import compute
 from sketchbook.compute.device import Kernel, Precise, wrapping
-from sketchbook.compute.maths import Array, accumulate, clamp, f32, floor, i32, place, within
+from sketchbook.compute.maths import (
+    Array,
+    accumulate,
+    clamp,
+    counted,
+    f32,
+    floor,
+    i32,
+    place,
+    within,
+)
+from sketchbook.compute.translate import ShaderError
 from sketchbook.errors import SketchbookError
 from sketchbook.params import rgb
 
 
 def checked_arguments(function: Any, args: tuple[Any, ...], after: int) -> tuple[Any, ...]:
     """`args` as a kernel takes them, where they follow so many that the caller supplies."""
-    function = getattr(function, "py_func", function)
-    code = getattr(function, "__code__", None)
-    if code is None:
-        raise SketchbookError(f"A shader is a plain function, not {type(function).__name__}.")
+    if not isinstance(function, FunctionType):
+        raise SketchbookError(
+            f"A shader is a plain function outside the class, not a {type(function).__name__}."
+            " Pass its name, and then what it needs, such as self.speed."
+        )
+    code = function.__code__
     names, given = code.co_varnames[: code.co_argcount], after + len(args)
     if not len(names) - len(function.__defaults__ or ()) <= given <= len(names):
-        raise SketchbookError(
-            f"{code.co_name}{inspect.signature(function)} takes {len(names)} arguments, but would"
-            f" get {given}: {after} from sketchbook and {len(args)} of yours."
+        raise ShaderError(
+            f"{code.co_filename}:{code.co_firstlineno}: {code.co_name}({', '.join(names)}) takes"
+            f" {len(names)} arguments, but would get {after} from sketchbook and {len(args)} of yours"
         )
     args += (function.__defaults__ or ())[len(function.__defaults__ or ()) - (len(names) - given) :]
-    return tuple(
-        Precise(arg) if name in ("t", "time") else _argument(name, arg)
-        for name, arg in zip(names[after:], args, strict=True)
-    )
+    return tuple(_argument(name, arg) for name, arg in zip(names[after:], args, strict=True))
 
 
 def _argument(name: str, value: Any) -> Any:
+    if name in ("t", "time") and isinstance(value, int | float):
+        return Precise(value)
     if isinstance(value, str):
         return rgb(value)
     if isinstance(value, tuple | list):
@@ -65,12 +77,10 @@ def _borrow(like: Array, slot: int) -> Array:
 @wrapping
 def _per_cell(function: Kernel, count: int) -> Kernel:
     def one(y: int, x: int, new: Any, *args: Any) -> None:
-        new[0][y, x] = function(y, x, *args)
+        new[0][y, x] = counted(function(y, x, *args), 1, 1)
 
     def several(y: int, x: int, new: Any, *args: Any) -> None:
-        values = function(y, x, *args)
-        if len(values) != count:
-            raise ValueError("the function must return one value for each grid")
+        values = counted(function(y, x, *args), count, count)
         for k in range(count):
             new[k][y, x] = values[k]
 
@@ -88,6 +98,10 @@ def each_cell(function: Callable[..., Any], grids: Any, *args: Any, steps: int =
         raise SketchbookError("each_cell takes arrays with two axes, all of one shape and type.")
     given = checked_arguments(function, (*grids, *args), after=2)
     old, args = given[: len(grids)], given[len(grids) :]
+    if steps > 1 and any(arg is grid for arg in args for grid in old):
+        raise SketchbookError(
+            "With several steps, a grid cannot also be one of the other arguments."
+        )
     new = tuple(_borrow(grid, slot) for slot, grid in enumerate(grids))
     for _ in range(steps):
         compute.grid(_per_cell(function, len(grids)), grids[0].shape, new, *old, *args)
@@ -99,9 +113,7 @@ def each_cell(function: Callable[..., Any], grids: Any, *args: Any, steps: int =
 @wrapping
 def _per_particle(function: Kernel, count: int) -> Kernel:
     def particle(i: int, new: Array, *args: Any) -> None:
-        values = function(i, *args)
-        if len(values) != count:
-            raise ValueError("the function must return one value for each column")
+        values = counted(function(i, *args), count, count)
         for k in range(count):
             new[i * count + k] = values[k]
 

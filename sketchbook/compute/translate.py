@@ -10,6 +10,7 @@ import copy
 import hashlib
 import inspect
 import linecache
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -22,6 +23,19 @@ from sketchbook.compute import maths
 from sketchbook.errors import SketchbookError
 
 LONGEST_LOOP = 100_000
+REFUSED: dict[Any, str] = {
+    (
+        ast.ListComp,
+        ast.GeneratorExp,
+        ast.SetComp,
+        ast.DictComp,
+    ): "a comprehension; write a for loop",
+    (ast.Lambda, ast.FunctionDef): "a function inside it; move that to the top of the file",
+    (ast.Import, ast.ImportFrom): "an import; move that to the top of the file",
+    (ast.Global, ast.Nonlocal): "global or nonlocal; return the result",
+    (ast.Dict, ast.Set): "a dict or a set; use a tuple",
+    (ast.Try, ast.With, ast.Yield, ast.JoinedStr): "try, with, yield or an f-string",
+}
 
 
 class ShaderError(SketchbookError):
@@ -90,8 +104,17 @@ class _Translator(ast.NodeTransformer):
         for argument in ast.walk(tree.args):
             if isinstance(argument, ast.arg):
                 argument.annotation = None
+        given = tree.args
+        if all(given.kw_defaults):  # numba mistakes the order of keyword-only defaults.
+            given.args += given.kwonlyargs
+            given.defaults += filter(None, given.kw_defaults)
+            given.kwonlyargs, given.kw_defaults = [], []
         if ast.get_docstring(tree) and len(tree.body) > 1:
             del tree.body[0]
+        for node in (node for line in tree.body for node in ast.walk(line) if self.guarded):
+            for kinds, what in REFUSED.items():
+                if isinstance(node, kinds):
+                    self.refuse(node, f"a shader cannot have {what}")
         self.generic_visit(tree)
         digest = hashlib.sha256(repr((ast.dump(tree), self.identities)).encode()).hexdigest()[:20]
         tree.name += f"_{digest}"
@@ -105,8 +128,8 @@ class _Translator(ast.NodeTransformer):
         line = node.lineno if node else self.code.co_firstlineno
         raise ShaderError(f"{self.code.co_filename}:{line}: {cause}")
 
-    def bind(self, value: Any, identity: str, node: Any) -> ast.expr:
-        name = f"_{len(self.bound)}"
+    def bind(self, value: Any, identity: str, node: Any, label: str = "") -> ast.expr:
+        name = f"_{len(self.bound)}{label}"
         self.bound[name] = value
         self.identities.append(identity)
         return ast.copy_location(ast.Name(name, ast.Load()), node)
@@ -116,10 +139,9 @@ class _Translator(ast.NodeTransformer):
         return ast.copy_location(ast.Call(function, list(args), []), node)
 
     def constant(self, value: Any, node: Any) -> ast.expr:
-        if callable(value):
-            value = getattr(value, "py_func", value)
-            value = maths.STAND_INS.get(value, value)
-            value = self.target.stand_ins.get(value, value)
+        if value is print:
+            self.refuse(node, "a shader cannot print; show the value as a colour")
+        value = self.standing_in(value)
         if isinstance(value, FunctionType) and not value.__module__.startswith(("numba", "numpy")):
             return self.callee(value, node)
         if isinstance(value, float):
@@ -127,15 +149,24 @@ class _Translator(ast.NodeTransformer):
         if isinstance(value, int | str | None):
             return ast.copy_location(ast.Constant(value), node)
         if isinstance(value, tuple | list):
-            parts = [self.constant(part, node) for part in value]
-            return ast.copy_location(ast.Tuple(parts, ast.Load()), node)
+            return self.tuple_of([self.constant(part, node) for part in value], node, ast.Load())
         if isinstance(value, np.ndarray | np.generic):
+            if not value.size:
+                self.refuse(node, f"{ast.unparse(node)} is empty")
             content = hashlib.sha256(value.tobytes()).hexdigest()
             return self.bind(value, f"{value.dtype}{value.shape}{content}", node)
         name = f"{getattr(value, '__module__', '')}.{getattr(value, '__name__', type(value))}"
         if "random" in f"{name}{type(getattr(value, '__self__', None))}".lower():
             self.refuse(node, "a shader takes its randomness from sb.random(index, salt)")
-        return self.bind(value, name, node)
+        # The label is how a compile error gets to name it.
+        return self.bind(value, name, node, "_" + ast.unparse(node).replace(".", "__"))
+
+    def standing_in(self, value: Any) -> Any:
+        if not callable(value):
+            return value
+        value = maths.STAND_INS.get(value, value)
+        value = getattr(value, "py_func", value)
+        return self.target.stand_ins.get(value, value)
 
     def callee(self, function: Any, node: Any) -> ast.expr:
         callers = (*self.callers, self.function)
@@ -171,9 +202,37 @@ class _Translator(ast.NodeTransformer):
         return self.constant(node.value, node) if isinstance(node.value, float) else node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
-        called = self.outside(node.func)
-        if called and called[0] in (min, max) and len(node.args) == 2:
-            return self.call(called[0].__name__, node, *map(self.visit, node.args))
+        found = self.outside(node.func)
+        called = self.standing_in(found[0]) if found and callable(found[0]) else None
+        special: Any = {(min, 2): "min", (max, 2): "max", (maths.counted, 3): "counted"}
+        if self.guarded:
+            special[self.standing_in(maths.mix), 3] = "mix"
+        if not node.keywords and (operator := special.get((called, len(node.args)))):
+            return self.call(operator, node, *map(self.visit, node.args))
+        self.generic_visit(node)
+        if called is math.log and len(node.args) == 2:
+            node.func = self.callee(maths.log, node)
+        return node
+
+    def visit_Tuple(self, node: ast.Tuple | ast.List) -> ast.expr:
+        return self.tuple_of([self.visit(part) for part in node.elts], node, node.ctx)
+
+    visit_List = visit_Tuple
+
+    def tuple_of(self, parts: list[ast.expr], node: Any, use: ast.expr_context) -> ast.expr:
+        made = ast.copy_location(ast.Tuple(parts, use), node)
+        evens = self.guarded and isinstance(use, ast.Load) and not hasattr(node, "taken_apart")
+        return self.call("evened", node, made) if evens else made
+
+    def visit_NamedExpr(self, node: ast.NamedExpr) -> ast.AST:
+        # numba loses a walrus's value unless it comes out of a branch.
+        value = self.visit(node.value)
+        node.value = ast.IfExp(self.bind(True, "True", node), value, value)
+        return node
+
+    def visit_Assign(self, node: ast.Assign) -> ast.AST:
+        if isinstance(node.targets[0], ast.Tuple):  # In `n, x = 3, 0.5`, n stays whole.
+            vars(node.value)["taken_apart"] = True
         return self.generic_visit(node)
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
@@ -195,6 +254,7 @@ class _Translator(ast.NodeTransformer):
         return self.visit(ast.copy_location(plain, node))
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        vars(node.slice)["taken_apart"] = True
         self.generic_visit(node)
         parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
         if self.guarded:
@@ -221,15 +281,6 @@ class _Translator(ast.NodeTransformer):
                         size = ast.Call(ast.Name("len", ast.Load()), [node.value], [])
                     parts[axis] = ast.BinOp(size, ast.Add(), part)
         return self.call("clamped", node, node.value, ast.Tuple(parts, ast.Load()))
-
-    def visit_Return(self, node: ast.Return) -> ast.AST:
-        self.generic_visit(node)
-        # So that `return 0, g, 1` in one branch and `return r, g, b` in another have one type.
-        if self.guarded and isinstance(node.value, ast.Tuple) and is_ours(self.callers[-1]):
-            node.value.elts = [
-                ast.Call(self.constant(np.float32, part), [part], []) for part in node.value.elts
-            ]
-        return node
 
     def visit_While(self, node: ast.While) -> Any:
         self.generic_visit(node)

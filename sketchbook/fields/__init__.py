@@ -6,12 +6,13 @@ from sketchbook.fields.modes import plate_modes
 from sketchbook.fields.noise import noise_map
 from sketchbook.fields.particles import Particles
 from sketchbook.fields.plate import Membrane, Plate
+from sketchbook.fields.rain import Rain
 from sketchbook.fields.sand import Sand
 from sketchbook.fields.sources import Source
 from sketchbook.fields.swell import Swell
 from sketchbook.fields.wave import Wave
 
 __all__ = [
-    "Flow", "Membrane", "Particles", "Plate", "Sand", "Source", "Swell", "Wave", "flows",
-    "noise_map", "plate_modes",
+    "Flow", "Membrane", "Particles", "Plate", "Rain", "Sand", "Source", "Swell", "Wave",
+    "flows", "noise_map", "plate_modes",
 ]  # fmt: skip

@@ -1,11 +1,12 @@
 """Smooth gradient noise."""
 
 from sketchbook import compute
-from sketchbook.compute.maths import Array, f32, floor, i32, mix, scramble, u32
+from sketchbook.compute.maths import Array, anywhere, f32, floor, i32, mix, scramble, u32
 
 
-def noise(x: float, y: float, z: float) -> float:
-    """For shaders: about -1 to 1, with hills about one unit apart. Pass the time as `z`."""
+@anywhere
+def noise(x: float, y: float = 0.0, z: float = 0.0) -> float:
+    """About -1 to 1, with hills about one unit apart. Pass the time as `z`."""
     i, j, k = floor(x), floor(y), floor(z)
     u, v, w = f32(x - i), f32(y - j), f32(z - k)
     corner = u32(i32(i)) * 0x8DA6B343 + u32(i32(j)) * 0xD8163841 + u32(i32(k)) * 0xCB1AB31F

@@ -12,6 +12,11 @@ FASTEST = 1.4
 EDGE_CELLS = 3.0
 
 
+def check_finite(what: str, at: Any, to: Any, *others: float) -> None:
+    if not all(map(math.isfinite, (*at, *(at if to is None else to), *others))):
+        raise SketchbookError(f"{what} was given NaN or infinity.")
+
+
 def distance_to_stroke(x: Any, y: Any, start: Any, end: Any) -> Any:
     dx, dy = end[0] - start[0], end[1] - start[1]
     along = np.clip(
@@ -31,7 +36,7 @@ class Obstacles:
 
     @property
     def has_walls(self) -> bool:
-        return bool(self.version and self.solid.max() > 0.5)
+        return bool(self.version and (self.solid.max() > 0.5 or self.slowness.max() == 1))
 
     def medium(self) -> np.ndarray:
         return (1 - self.slowness) * (self.solid <= 0.5)
@@ -44,6 +49,7 @@ class Obstacles:
         solid: float | None = None,
         speed: float | None = None,
     ) -> None:
+        check_finite("A wall, lens or eraser", at, to, radius)
         rows, cols = self.solid.shape
         ends = np.array([at, at if to is None else to], np.float32) * rows - 0.5
         # Any thinner, and a slanting wall would leak between its cells.

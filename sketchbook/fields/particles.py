@@ -8,7 +8,7 @@ import numpy as np
 
 from sketchbook import compute
 from sketchbook.compute.device import Kernel, wrapping
-from sketchbook.compute.maths import Array, f32, floor, mix, random, sqrt
+from sketchbook.compute.maths import Array, counted, f32, floor, mix, random, sqrt
 from sketchbook.errors import SketchbookError
 from sketchbook.fields.flows import Flow
 
@@ -111,7 +111,7 @@ def _mover(velocity: Kernel) -> Kernel:
         forces: Any, stride: float, ageing: float, t: float, *args: Any,
     ) -> None:  # fmt: skip
         x, y = previous[2 * i], previous[2 * i + 1]
-        vx, vy = velocity(x, y, t, *args)
+        vx, vy = counted(velocity(x, y, t, *args), 2, 2)
         a, b = _pulled(x, y, forces[0]), _pulled(x, y, forces[1])
         c, d = _pulled(x, y, forces[2]), _pulled(x, y, forces[3])
         next_x = x + f32(vx) * stride + a[0] + b[0] + c[0] + d[0]

@@ -38,8 +38,6 @@ class Vibrating:
         """The row and column of every cell that is well inside."""
         self.driver = self.size[0] / 2, self.size[1] / 2
         self._curve: tuple[object, np.ndarray] = None, np.empty(0)
-        self.picture: Array = None
-        """The canvas keeps its painting of the bare body here."""
 
     def drive(self, dt: float, frequency: float, at: Place) -> None:
         """Shake it at `frequency` Hz, from the point of the body nearest to `at`."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
+from sketchbook.compute.lattice import LEFT, TOP, WRAP, Lattice
 from sketchbook.compute.maths import Array
 from sketchbook.fields.obstacles import distance_to_stroke
 
@@ -36,28 +37,36 @@ class Forcing:
     """The cells that a list of sources pushes on."""
 
     def __init__(
-        self, sources: list[Source], origin: tuple[int, int], padded: tuple[int, ...],
-        shape: tuple[int, int],
+        self, sources: list[Source], origin: tuple[int, int], on: Lattice, rows: int,
+        absorption: tuple[Array, ...],
     ) -> None:  # fmt: skip
         self._sources = list(sources)
         self._places = [(source.start, source.end) for source in sources]
         cells, weights, owners = [np.empty(0, int)], [np.empty(0)], [np.empty(0, int)]
         for owner, source in enumerate(sources):
-            x, y, weight = _footprint(source, shape[0])
-            y, x = y + origin[0], x + origin[1]
-            inside = (y >= 1) & (y < padded[0] - 1) & (x >= 0) & (x < padded[1])
-            cells.append((y * padded[1] + x)[inside])
+            x, y, weight = _footprint(source, rows)
+            y, x = y + origin[0] - TOP, x + origin[1] - LEFT
+            if on.border == WRAP and not source.end:
+                y, x = y % on.rows, x % on.cols
+            inside = (y >= 0) & (y < on.rows) & (x >= 0) & (x < on.cols)
+            cells.append(((y + TOP) * on.now.shape[1] + x + LEFT)[inside])
             weights.append(weight[inside])
             owners.append(np.full(inside.sum(), owner))
         unique, self._slots = np.unique(np.concatenate(cells), return_inverse=True)
         self._cells = compute.array(unique, np.int64) if sources else unique
         self._weights, self._owners = np.concatenate(weights), np.concatenate(owners)
+        down, across = (compute.to_numpy(axis)[0] * bool(on.rim) for axis in absorption)
+        self._absorbed = down[unique // len(across)] + across[unique % len(across)]
 
     def serves(self, sources: list[Source]) -> bool:
         return self._sources == sources and self._places == [(s.start, s.end) for s in sources]
 
     def advance(self, steps: int, seconds: float, courant: float) -> np.ndarray:
-        """Each source's push at each of the next steps, which last `seconds` each."""
+        """Each source's push at each of the next steps, which last `seconds` each.
+
+        Beside it is a line's push summed over time. The matched layer needs that added, or the
+        line's wave would fray at its ends.
+        """
         rate, turns, amplitude, phase, line = np.array(
             [
                 (s.frequency * seconds, s.turns, s.amplitude, s.phase, bool(s.end))
@@ -70,10 +79,17 @@ class Forcing:
         ramp = np.sin(np.minimum(np.abs(turns) / RAMP_PERIODS, 1) * math.pi / 2) ** 2
         # From the far field of a line and of a point.
         gain = np.where(line, 2 * courant * math.tau * rate, 4 * math.pi * courant**2)
-        return amplitude * gain * ramp * np.sin(math.tau * turns + phase)
+        angle, size = math.tau * turns + phase, amplitude * ramp
+        return np.stack(
+            [size * gain * np.sin(angle), -2 * courant * line * size * np.cos(angle)], 1
+        )
 
-    def apply(self, force: np.ndarray, heights: Array, medium: Array, walled: bool) -> None:
-        pushes = np.bincount(self._slots, self._weights * force[self._owners])
+    def apply(
+        self, force: np.ndarray, courant: float, heights: Array, medium: Array, walled: bool
+    ) -> None:
+        plain, summed = (np.bincount(self._slots, self._weights * f[self._owners]) for f in force)
+        absorbed = courant * self._absorbed
+        pushes = (plain + absorbed * summed) / (1 + absorbed / 2)
         if pushes.size:
             arrays = compute.flat(heights), compute.flat(medium), self._cells, compute.array(pushes)
             compute.each(_push, pushes.size, *arrays, walled)

@@ -1,7 +1,7 @@
 """The pool as a sketch sees it: lengths in canvas heights, times in seconds."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +11,7 @@ from sketchbook import compute
 from sketchbook.compute.lattice import LEFT, TOP
 from sketchbook.compute.maths import Array, exp, f32, mix
 from sketchbook.errors import SketchbookError
-from sketchbook.fields.obstacles import Obstacles
+from sketchbook.fields.obstacles import Obstacles, check_finite
 from sketchbook.fields.sources import Forcing, Source
 from sketchbook.fields.wave_grid import STABLE_COURANT, WaveGrid
 
@@ -33,7 +33,7 @@ class Wave(WaveGrid):
         self.overdriven = False
         """Whether it has been advanced past the stable Courant number since it was cleared."""
         self._height = compute.zeros(self.shape)
-        self._forcing = Forcing([], self._origin, self._state.now.shape, self.shape)
+        self._forcing = self._forcing_now()
         self._overshoot = 0.0
         self._unlevelled = 0
         self._built = self.obstacles.version
@@ -59,7 +59,7 @@ class Wave(WaveGrid):
         the water is the same at any frame rate. `courant` is there to show what instability is.
         """
         due = dt * speed * self.rows / courant - self._overshoot
-        if not (dt >= 0 and speed >= 0 and half_life > 0 and due < MOST_STEPS):
+        if not (dt >= 0 and speed >= 0 and min(half_life, averaging) > 0 and due < MOST_STEPS):
             raise SketchbookError(
                 "advance needs dt and speed of 0 or more, a half_life above 0,"
                 f" and at most {MOST_STEPS:,} steps a call."
@@ -82,20 +82,21 @@ class Wave(WaveGrid):
         retain = 0.25 ** (seconds / half_life)
         if self.sources:
             if not self._forcing.serves(self.sources):
-                self._forcing = Forcing(
-                    self.sources, self._origin, self._state.now.shape, self.shape
-                )
+                self._forcing = self._forcing_now()
             for force in self._forcing.advance(steps, seconds * tune, courant):
                 self.step(1, courant, retain)
                 self._forcing.apply(
-                    force, self._state.now, self._speeds(), self._medium is not None
+                    force, courant, self._state.now, self._speeds(), self._medium is not None
                 )
         else:
             self.step(steps, courant, retain)
         self._unlevelled += steps
-        if self._unlevelled >= LEVELLING_STEPS and self.edges in ("free", "wrap"):
+        if (self.sources or self._unlevelled >= LEVELLING_STEPS) and self.edges in ("free", "wrap"):
             self._unlevelled = 0
             self._level()
+
+    def _forcing_now(self) -> Forcing:
+        return Forcing(self.sources, self._origin, self._state, self.rows, self._absorption)
 
     def step(self, steps: int = 1, courant: float = 0.5, retain: float = 1.0) -> None:
         self._build()
@@ -105,30 +106,48 @@ class Wave(WaveGrid):
         self, at: Place, radius: float = 0.02, height: float = 1.0, to: Place | None = None
     ) -> None:
         """Drop a stone, or with `to` drag it there. It moves water without adding any."""
-        (x, y), width = (float(n) * self.rows - 0.5 for n in at), max(radius * self.rows, 1.5)
+        check_finite("A splash", at, to, radius, height)
+        width = max(float(radius) * self.rows, 1.5)
+        places: Any = [at]
         if to is not None:
             length = math.dist(at, to) * self.rows
             drops = min(math.ceil(2 * length / width), 4096)
-            for place in np.linspace(at, to, drops + 1)[1:]:
-                self.splash(place, radius, height * length / (drops * width))
-            return
+            places = np.linspace(at, to, drops + 1)[1:]
+            height *= min(length / (max(drops, 1) * width), 0.5)
         self._build()
-        state, y, x = self._state, y + self._origin[0], x + self._origin[1]
-        reach = 3.6 * width
-        box = (
-            max(int(y - reach), TOP), min(int(y + reach) + 1, TOP + state.rows),
-            max(int(x - reach), LEFT), min(int(x + reach) + 1, LEFT + state.cols),
-        )  # fmt: skip
-        shape = y, x, float(width) ** -2, float(height)
-        compute.grid(
-            _splash, box, state.now, state.before, self._speeds(), self._medium is not None, *shape
-        )
+        state, walled = self._state, self._medium is not None
+        for place in places:
+            for y, top, bottom in self._images(0, place[1], 3.6 * width):
+                for x, left, right in self._images(1, place[0], 3.6 * width):
+                    compute.grid(
+                        _splash, (top, bottom, left, right), state.now, state.before,
+                        self._speeds(), walled, y, x, width**-2, float(height),
+                    )  # fmt: skip
+
+    def _images(self, axis: int, place: float, reach: float) -> Iterator[tuple[float, int, int]]:
+        """A splash's centre along one padded axis, and the cells that it reaches.
+
+        What falls past a wrapped or free edge comes back in, or it would take water with it.
+        """
+        cells, at = self.shape[axis], float(place) * self.rows - 0.5
+        centres = [at]
+        if self.edges == "wrap":
+            centres = [at % cells + turn * cells for turn in (-1, 0, 1)]
+        elif self.edges == "free":
+            centres += [-1 - at, 2 * cells - 1 - at]
+        origin, margin = self._origin[axis], self._margin
+        for centre in centres:
+            first = max(math.ceil(centre - reach), -margin)
+            last = min(math.floor(centre + reach) + 1, cells + margin)
+            if first < last:
+                yield centre + origin, first + origin, last + origin
 
     def source(
         self, at: Place, frequency: float, amplitude: float = 1.0, phase: float = 0.0,
         to: Place | None = None,
     ) -> Source:  # fmt: skip
         """Add a point source, or with `to` a line. Past 256, the oldest goes."""
+        check_finite("A source", at, to, frequency, amplitude, phase)
         start, end = (
             (float(at[0]), float(at[1])),
             None if to is None else (float(to[0]), float(to[1])),
