@@ -138,7 +138,8 @@ x = c.CDLL("libX11.so.6")
 x.XOpenDisplay.restype = c.c_void_p
 d, window = c.c_void_p(x.XOpenDisplay(None)), int(sys.argv[1])
 protocols, delete = (x.XInternAtom(d, name, 0) for name in (b"WM_PROTOCOLS", b"WM_DELETE_WINDOW"))
-x.XSendEvent(d, c.c_ulong(window), 0, c.c_long(0), (c.c_long * 24)(33, 0, 1, 0, window, protocols, 32, delete))
+message = (c.c_long * 24)(33, 0, 1, 0, window, protocols, 32, delete)
+x.XSendEvent(d, c.c_ulong(window), 0, c.c_long(0), message)
 x.XSync(d, 0)
 """
 """What a window manager sends for the close button."""

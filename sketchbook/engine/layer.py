@@ -21,6 +21,8 @@ NAN_CHECK_TICKS = 12
 
 
 class Layer:
+    built: Built
+
     def __init__(
         self, plan: LayerPlan, built: Built, values: Values, size: tuple[int, int], seed: int
     ) -> None:

@@ -106,7 +106,7 @@ def _typeset(source: str, before: str, size: tuple[int, int]) -> _Page:
 def _lay_over(y: int, x: int, out: Array, page: Array, changed: Array, flash: float) -> None:
     below, above = unpack(out[y, x]), unpack(page[y, x])
     alpha = f32(i32(page[y, x] >> 24)) * (1 / 255)
-    glow = 0.75 * flash * changed[y] * min(alpha * 2.0, 1.0)
+    glow = 0.45 * flash * changed[y] * min(alpha * 2.0, 1.0)
     red, green = (
         mix(mix(below[0], above[0], alpha), 1.0, glow),
         mix(mix(below[1], above[1], alpha), 0.85, glow),
