@@ -79,7 +79,7 @@ class Film:
         reel = replace(self.reel, size=edits.cell_size(size, len(seeds)))
         output = self._labelled(Player(reel), size, "--seeds", f"{seeds[0]}..{seeds[-1]}")
         output = replace(output, size=edits.sheet_size(size, len(seeds)), frames=1)
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        _on_signals(signal.default_int_handler)
         with ExitStack() as leaving:
             sink = leaving.enter_context(closing(open_sink(self.plugins, output)))
             if self.cluster:
@@ -131,7 +131,7 @@ class Film:
             for _ in range(frames):
                 stats.mark()
 
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        _on_signals(signal.default_int_handler)
         began = time.perf_counter()
         with _Bar(total) as bar:
             yield Farm(self.cluster, self.threads, reel, output, self.start, self.count, advance)
@@ -192,6 +192,11 @@ class _Bar(Progress):
         self.live.stop()  # Progress would also print an empty line where there is no terminal.
 
 
+def _on_signals(handler: Callable[..., object]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handler)
+
+
 @contextmanager
 def _interruptible(stop: Callable[[], None]) -> Iterator[threading.Event]:
     """Ctrl-C and SIGTERM set the event; the body answers with KeyboardInterrupt, and `stop` is called.
@@ -214,8 +219,7 @@ def _interruptible(stop: Callable[[], None]) -> Iterator[threading.Event]:
 
     rope.setblocking(False)
     signal.set_wakeup_fd(rope.fileno(), warn_on_full_buffer=False)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: None)
+    _on_signals(lambda *_: None)
     threading.Thread(target=watch, name="interrupts", daemon=True).start()
     try:
         yield interrupted

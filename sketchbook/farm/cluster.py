@@ -26,7 +26,8 @@ def connected(address: str, local_workers: int | None) -> Iterator[Any]:
         ) from None
     if not os.environ.get("SKETCHBOOK_DEBUG"):  # Dask logs tracebacks of what we put into words.
         for name in ("distributed", "tornado", "asyncio"):
-            logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+            logger = logging.getLogger(name)
+            logger.handlers, logger.propagate = [logging.NullHandler()], False
         warnings.filterwarnings("ignore", module="distributed")
     with ExitStack() as leaving:
         leaving.enter_context(dask.config.set({"distributed.diagnostics.computations.nframes": 0}))
