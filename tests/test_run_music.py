@@ -84,6 +84,7 @@ def test_a_set_played_from_midi_and_the_desk(jack_server, open_page):
         page.get_by_role("button", name="verse").click()
         show.hears("count 36", 2)
         write("probe.py", PROBE + "oops(\n")
+        show.hears("SyntaxError")
         expect(page.locator("#error-place")).to_contain_text("probe.py:")
         assert show.stop() == 0
 

@@ -160,9 +160,9 @@ def test_no_name_in_a_take_reaches_this_machines_files(tmp_path):
         lines = [header, data, ["file", listed, 0, "", blob], ["at", 0, []]]
         return write("made.take", "".join(json.dumps(line) + "\n" for line in lines))
 
-    with pytest.raises(SketchbookError, match="The take needs .*private.png"):
+    with pytest.raises(SketchbookError, match=r"The take needs .*private.png"):
         replayed(take("a.py", {"floor": str(tmp_path / "private.png")}, "a.py"))
-    with pytest.raises(SketchbookError, match="The take needs .*flat.py"):
+    with pytest.raises(SketchbookError, match=r"The take needs .*flat.py"):
         replayed(take(str(tmp_path / "flat.py"), {}, "a.py"))
     before = set(tmp_path.rglob("*"))
     outside = str(tmp_path / "planted" / "a.py")

@@ -113,6 +113,7 @@ def claim(path: Path | None, overwrite: bool) -> None:
     if nearest == path and not overwrite:
         raise SketchbookError(f"{path} exists. Choose another name, or pass --overwrite.")
     try:
-        (path.open("ab") if nearest == path else tempfile.TemporaryFile(dir=nearest)).close()
+        with path.open("ab") if nearest == path else tempfile.TemporaryFile(dir=nearest):
+            pass
     except OSError as error:
         raise SketchbookError(f"Cannot write {path}: {error.strerror}.") from None

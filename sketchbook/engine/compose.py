@@ -33,7 +33,7 @@ class Request(Struct, omit_defaults=True):
 
 
 class _ShowFile(Struct):
-    scene: Annotated[list[dict[str, Any]], msgspec.Meta(min_length=1, max_length=MOST_SCENES)]
+    scene: Annotated[list[dict[str, Any]], msgspec.Meta(max_length=MOST_SCENES)] = []
     summary: str = ""
     master: dict[str, Any] = {}
 
@@ -98,6 +98,8 @@ class _Composer:
 
     def _read(self, path: Path) -> Show:
         file = documents.shaped(documents.read(path, VERSION), _ShowFile)
+        if not file.scene:
+            raise SketchbookError("A show needs a [[scene]]. For a preset, use --preset.")
         with place("master"):
             maps = documents.maps(
                 master.KNOBS,

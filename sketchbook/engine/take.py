@@ -105,7 +105,7 @@ class TakeWriter:
         self._thread.join()
 
     def _drain(self) -> None:
-        batches = filter(None, iter(self._batches.get, None))
+        batches = (batch for batch in iter(self._batches.get, None) if batch)
         if not (first := next(batches, None)):
             return
         try:
@@ -194,7 +194,8 @@ class Take:
             raise SketchbookError(f"{self.path} is not a take, or its first line is damaged.")
         if label.version > VERSION:
             raise SketchbookError(
-                f"{self.path} has format {label.version}, and this sketchbook reads up to {VERSION}. Upgrade it."
+                f"{self.path} has format {label.version}, and this sketchbook reads up to {VERSION}."
+                " Upgrade it."
             )
         try:
             header = msgspec.json.decode(first, type=Header)

@@ -65,7 +65,7 @@ export function layerCard({ name }, desk) {
     "section.layer", { ariaLabel: name },
     make("header", {}, make("h2", {}, name), summary),
     knobs,
-    make("footer", {}, actions, make("div.presets", {}, presets, save)),
+    make("footer", {}, actions, name !== "master" && make("div.presets", {}, presets, save)),
   );
   const preset = (word) => make("button", { onclick: () => desk.send("load", name, word) }, word);
   card.update = (layer) => {
