@@ -86,10 +86,20 @@ def shared_with_java(pixels: Any) -> Any:
     return raw.order(java("java.nio.ByteOrder").nativeOrder()).asIntBuffer()
 
 
+def offscreen(size: tuple[int, int]) -> Any:
+    """py5 graphics without a window. Its own `create_graphics` needs a running sketch."""
+    py5 = load_py5()
+    graphics = java("processing.awt.PGraphicsJava2D")()
+    graphics.setParent(py5.get_current_sketch()._instance)
+    graphics.setPrimary(False)
+    graphics.setSize(*size)
+    return py5.Py5Graphics(graphics)
+
+
 def raster(graphics: Any) -> Any:
     """The int[] behind a py5 sketch's or graphics object's picture.
 
-    This is the one place that uses py5's private `_instance`: its public ways are 2 to 6 times slower.
+    It needs py5's private `_instance`: the public ways are 2 to 6 times slower.
     """
     target = graphics._instance
     # A method of the same name hides the field.

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from sketchbook.errors import SketchbookError
-from sketchbook.window.java import NoDisplay, java, load_py5, raster, shared_with_java
+from sketchbook.window.java import NoDisplay, java, offscreen, raster, shared_with_java
 
 
 @lru_cache(maxsize=2)
 def _surface(size: tuple[int, int]) -> tuple[Any, np.ndarray, Any]:
     try:
-        graphics = load_py5().Sketch().create_graphics(*size)
+        graphics = offscreen(size)
     except NoDisplay as error:
         raise SketchbookError(
             f"This sketch paints with py5, which needs a display. {error} Put xvfb-run before the command."
