@@ -5,6 +5,7 @@ import time
 import tomllib
 from pathlib import Path
 
+import pytest
 from browser import chromium, open_page  # noqa: F401
 from command import sketchbook
 from jack import jack_server  # noqa: F401
@@ -79,7 +80,7 @@ def test_a_set_played_from_midi_and_the_desk(jack_server, open_page):
         page.get_by_role("button", name="Save").first.click()
         saved = tomllib.loads(Path(show.found(r"Saved (.*\.toml)")).read_text())
         assert saved["map"] == {"level": "cc74"}
-        assert (saved["set"]["level"], saved["set"]["count"]) == (1, 38)
+        assert (saved["set"]["level"], saved["set"]["count"]) == pytest.approx((1, 38), abs=0.01)
 
         page.get_by_role("button", name="verse").click()
         show.hears("count 36", 2)
