@@ -102,7 +102,7 @@ def test_the_version_1_take_plays_in_the_window(display):
         assert window.ends() == 0
     write("long.take", SAMPLE.read_text() + '["at",90000,[]]\n')
     with Running("replay", "long.take", "--trust", display=display) as window:
-        until(lambda: tuple(window.look()[10, 80]) == (0, 0, 255), "the last scene")
+        until(lambda: tuple(window.look()[45, 80]) == (0, 0, 255), "the last scene")
 
 
 def test_the_version_1_take_still_gives_its_colours():
