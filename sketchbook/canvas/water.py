@@ -44,7 +44,7 @@ def lit(
     core = glow * glow
     core *= core
     core *= core
-    shine = glints * core * (0.3 + 2.0 * core * core)
+    shine = glints * core * (0.2 + 1.1 * core * core)
     return _unless_dead(level, red + shine, green + 0.72 * shine, blue + 0.38 * shine)
 
 

@@ -1,0 +1,35 @@
+"""Every sketch and preset in the window at 1080p, under Xvfb, whose own work is on the same cores."""
+
+import subprocess
+import sys
+
+from benchmarks import rig
+from sketchbook.discovery import bundled
+
+SECONDS = 8
+
+
+def presets(sketch: str) -> list[str]:
+    return sorted(path.stem for path in (bundled.FOLDER / "presets" / sketch).glob("*.toml"))
+
+
+def measure():
+    with rig.screen() as screen:
+        for sketch in rig.SKETCHES:
+            screen.warm(sketch)
+            yield sketch, screen.play("run", sketch, "--seconds", 2 * SECONDS)
+        yield (
+            "flow, a million",
+            screen.play("run", "flow", "--set", "count=1000000", "--seconds", SECONDS),
+        )
+        with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as hog:
+            try:
+                yield "wave, one core taken", screen.play("run", "wave", "--seconds", SECONDS)
+            finally:
+                hog.kill()
+        for sketch in rig.SKETCHES:
+            for preset in presets(sketch):
+                yield (
+                    f"{sketch} --preset {preset}",
+                    screen.play("run", sketch, "--preset", preset, "--seconds", SECONDS),
+                )

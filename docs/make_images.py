@@ -1,0 +1,60 @@
+"""Draws the manual's pictures: `python docs/make_images.py`."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont
+
+from sketchbook.discovery import bundled
+
+IMAGES = Path(__file__).parent / "images"
+SKETCHES = ("wave", "chladni", "refract", "flow")
+CONNECTIONS = (
+    "flow refract --connect refract.floor=flow.picture --set flow.opacity=0 --set tint=0",
+    "wave flow --connect flow.terrain=wave.height --set wave.opacity=0.5",
+    "chladni flow --connect flow.terrain=chladni.amplitude --set view=amplitude --set chladni.opacity=0.3",
+)
+
+
+def still(words: str, seconds: float = 3) -> Image.Image:
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder, "still.png")
+        options = "-o", str(out), "--seconds", str(seconds)
+        subprocess.run(
+            [sys.executable, "-m", "sketchbook", "render", *words.split(), *options], check=True
+        )
+        return Image.open(out).convert("RGB")
+
+
+def sheet(name: str, commands: list[str], across: int, width: int, labelled: bool = False) -> None:
+    cell = width // across, width // across * 9 // 16
+    page = Image.new("RGB", (width, cell[1] * -(-len(commands) // across)))
+    for place, words in enumerate(commands):
+        left, top = place % across * cell[0], place // across * cell[1]
+        page.paste(still(words).resize(cell, Image.Resampling.LANCZOS), (left, top))
+        if labelled:
+            text, font = words.replace("--preset ", ""), ImageFont.load_default(15)
+            ImageDraw.Draw(page).text(
+                (left + 8, top + 5), text, "white", font, stroke_width=2, stroke_fill="black"
+            )
+    page.save(IMAGES / name, quality=85)
+
+
+if __name__ == "__main__":
+    still("wave", 1).crop((0, 0, 1920, 720)).save(IMAGES / "wave.jpg", quality=88)
+    sheet("gallery.jpg", list(SKETCHES), 2, 1920)
+    sheet("connections.jpg", list(CONNECTIONS), 3, 1920)
+    presets = [
+        f"{sketch}{choice}"
+        for sketch in SKETCHES
+        for choice in (
+            "",
+            *(
+                f" --preset {p.stem}"
+                for p in sorted((bundled.FOLDER / "presets" / sketch).iterdir())
+            ),
+        )
+    ]
+    sheet("presets.jpg", presets, 4, 1920, labelled=True)
