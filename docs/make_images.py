@@ -14,7 +14,8 @@ SKETCHES = ("wave", "chladni", "refract", "flow")
 CONNECTIONS = (
     "flow refract --connect refract.floor=flow.picture --set flow.opacity=0 --set tint=0",
     "wave flow --connect flow.terrain=wave.height --set wave.opacity=0.5",
-    "chladni flow --connect flow.terrain=chladni.amplitude --set view=amplitude --set chladni.opacity=0.3",
+    "chladni flow --connect flow.terrain=chladni.amplitude --set view=amplitude"
+    " --set chladni.opacity=0.3",
 )
 
 

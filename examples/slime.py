@@ -2,19 +2,17 @@
 
 import math
 
-import numpy as np
-
 import sketchbook as sb
 
 
-def smell(scent: np.ndarray, x: float, y: float, heading: float, reach: float) -> float:
+def smell(scent: sb.Grid, x: float, y: float, heading: float, reach: float) -> float:
     x, y = x + reach * math.cos(heading), y + reach * math.sin(heading)
     found = sb.sample(scent, x % (scent.shape[1] / scent.shape[0]), y % 1)
     return min(found, 0.4 - found)  # crowds repel, or the web would shrink to a few ropes
 
 
 def crawl(
-    i: int, agents: np.ndarray, scent: np.ndarray, gait: tuple, food: tuple, salt: int
+    i: int, agents: sb.Grid, scent: sb.Grid, gait: tuple, food: tuple, salt: int
 ) -> tuple[float, float, float]:
     reach, turn, stride = gait
     x, y, heading = agents[i, 0], agents[i, 1], agents[i, 2]
@@ -30,7 +28,7 @@ def crawl(
     return x % (scent.shape[1] / scent.shape[0]), y % 1, heading % math.tau
 
 
-def evaporate(row: int, col: int, scent: np.ndarray, spread: float, keep: float) -> float:
+def evaporate(row: int, col: int, scent: sb.Grid, spread: float, keep: float) -> float:
     around = scent[row - 1, col] + scent[row + 1, col] + scent[row, col - 1] + scent[row, col + 1]
     return sb.mix(scent[row, col], around / 4, spread) * keep + 1e-9  # denormal floats are slow
 
@@ -43,7 +41,7 @@ class Slime(sb.Sketch):
 
     def setup(self, world: sb.World) -> None:
         self.agents = sb.array(world.rng.random((80_000, 3)) * (*world.size, math.tau))
-        self.scent = sb.array(np.zeros((540, round(540 * world.size[0]))))
+        self.scent = world.grid(540)
 
     def step(self, tick: sb.Tick) -> None:
         dt, pointer = tick.dt, tick.pointer

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 # Names load on first use, because `sketchbook list` must not wait a second for numba.
 _HOMES = {
-    "sketch": "Input Pointer Sketch Tick World action output",
+    "sketch": "Grid Input Pointer Sketch Tick World action output",
     "params": "Choice Color File Param Point",
     "events": "Hit Sound",
     "errors": "SketchbookError",
     "discovery.hooks": "hookimpl",
     "compute": "array to_numpy",
     "compute.maths": "clamp fract mix random sample smoothstep",
-    "compute.shaders": "deposit each_cell each_particle",
+    "compute.shaders": "deposit each_cell each_particle stamp",
     "fields.noise": "noise",
     "media.images": "read_image read_mask",
     "media.wind": "read_wind",
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from sketchbook.compute.shaders import deposit as deposit
     from sketchbook.compute.shaders import each_cell as each_cell
     from sketchbook.compute.shaders import each_particle as each_particle
+    from sketchbook.compute.shaders import stamp as stamp
     from sketchbook.discovery.hooks import hookimpl as hookimpl
     from sketchbook.errors import SketchbookError as SketchbookError
     from sketchbook.events import Hit as Hit
@@ -50,6 +51,7 @@ if TYPE_CHECKING:
     from sketchbook.params import File as File
     from sketchbook.params import Param as Param
     from sketchbook.params import Point as Point
+    from sketchbook.sketch import Grid as Grid
     from sketchbook.sketch import Input as Input
     from sketchbook.sketch import Pointer as Pointer
     from sketchbook.sketch import Sketch as Sketch

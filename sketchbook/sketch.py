@@ -7,12 +7,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 
+from sketchbook.errors import SketchbookError
 from sketchbook.events import Hit, Sound
 from sketchbook.params import Knob, Param
 
 if TYPE_CHECKING:
     import numpy as np
 
+Grid = Any
+"""Rows and columns of numbers: a numpy array, or its like on a GPU."""
+MOST_ROWS = 8192
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -23,6 +27,16 @@ class World:
     rng: np.random.Generator
     file: Callable[[str], Path]
     """A file beside the sketch, by name. Opened this way it is watched, and kept in the take."""
+
+    _array: Callable[[Any], Any] = field(repr=False)
+
+    def grid(self, rows: int, fill: float = 0.0) -> Grid:
+        """So many rows of square cells, spanning the canvas, kept where shaders run."""
+        import numpy as np
+
+        if not 1 <= rows <= MOST_ROWS:
+            raise SketchbookError(f"A grid has from 1 to {MOST_ROWS:,} rows, not {rows}.")
+        return self._array(np.full((rows, max(round(rows * self.size[0]), 1)), fill, np.float32))
 
     @property
     def centre(self) -> np.ndarray:
@@ -54,6 +68,11 @@ class Tick:
     """Beats so far, four to the bar."""
     hits: tuple[Hit, ...] = ()
     sound: Sound = field(default_factory=Sound)
+
+    def steps(self, per_second: float) -> int:
+        """How many steps of something that takes so many a second fall in this tick."""
+        each = per_second * self.dt
+        return int((self.index + 1) * each + 1e-6) - int(self.index * each + 1e-6)
 
 
 class Sketch:

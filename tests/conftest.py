@@ -1,3 +1,4 @@
+import functools
 import os
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does
@@ -8,6 +9,32 @@ from screen import display  # noqa: F401
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
+ON_EVERY_DEVICE = ("test_wave_physics", "test_wave_pool", "test_plate_sand", "test_flow_particles")
+
+
+def pytest_generate_tests(metafunc):
+    """With a GPU, the physics is tested on it too."""
+    if metafunc.module.__name__ in ON_EVERY_DEVICE and _has_card():
+        metafunc.parametrize("device", ["cpu", "cuda"], indirect=True)
+
+
+@functools.cache
+def _has_card():
+    from sketchbook.compute.choice import card
+
+    return card()[0]
+
+
+@pytest.fixture(autouse=True)
+def device(request):
+    if not hasattr(request, "param"):
+        yield
+        return
+    from sketchbook import compute
+
+    compute.use(request.param)
+    yield
+    compute.use("cpu")
 
 
 @pytest.fixture(autouse=True)

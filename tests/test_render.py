@@ -124,7 +124,7 @@ def test_a_closed_pipe_ends_it_quietly():
     process.stdout.close()
     assert process.wait(240) == 0
     assert set(process.stderr.read().decode().splitlines()) <= {
-        "imported", "set up", "Compiling for this machine. This is done once."
+        "imported", "set up", "Compiling new kernels, which are then kept."
     }  # fmt: skip
 
 

@@ -34,7 +34,7 @@ class _Terminal(logging.Handler):
         if record.name == "sketchbook.compute.jit":
             if self._said_compiling:
                 return
-            text, self._said_compiling = "Compiling for this machine. This is done once.", True
+            text, self._said_compiling = "Compiling new kernels, which are then kept.", True
         try:
             print(text, file=sys.stderr, flush=True)
         except OSError:  # A terminal that has gone away must not take the show with it.

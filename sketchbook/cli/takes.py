@@ -19,4 +19,6 @@ def takes() -> None:
             length = "damaged"
         print(f"{path.name:{width}}  {length:>8}  {decimal(path.stat().st_size):>10}")
     shared = sum(path.stat().st_size for path in store.iterdir())
-    print(f"{len(paths)} in {folder}, sharing {decimal(shared)} of code and assets in {store}")
+    print(
+        f"Takes: {len(paths)} in {folder}, sharing {decimal(shared)} of code and assets in {store}"
+    )

@@ -29,8 +29,8 @@ def download(values: Array) -> np.ndarray:
     if values.dtype != np.uint32 or len(values.shape) != 2:
         return values.copy_to_host()
     if "mirror" not in vars(values):
-        vars(values)["mirror"] = cuda.pinned_array(values.shape, values.dtype)
-    return values.copy_to_host(vars(values)["mirror"])
+        values.mirror = cuda.pinned_array(values.shape, values.dtype)
+    return values.copy_to_host(values.mirror)
 
 
 def _clear(i: int, values: Array) -> None:

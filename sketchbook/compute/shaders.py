@@ -20,6 +20,7 @@ from sketchbook.compute.maths import (
     counted,
     f32,
     floor,
+    hypot,
     i32,
     place,
     within,
@@ -154,4 +155,33 @@ def deposit(grid: Array, xy: Array, amount: float = 1.0) -> None:
     args, result = (compute.array(xy, xy.dtype), float(len(grid))), compute.array(grid, grid.dtype)
     job = compute.Scatter(_cell_under, _deposit, len(xy), args, grid.shape, np.int32)
     compute.after(job, _settle, grid.shape, result, float(amount))
+    compute.copy(grid, result)
+
+
+def _stamp(
+    y: int, x: int, grid: Array, start: Any, change: Any, radius: float, value: float
+) -> None:
+    right, down = f32(x) + 0.5 - start[0], f32(y) + 0.5 - start[1]
+    along = clamp(
+        (right * change[0] + down * change[1]) / (change[0] ** 2 + change[1] ** 2 + 1e-9), 0.0, 1.0
+    )
+    if hypot(right - along * change[0], down - along * change[1]) < radius:
+        grid[y, x] = value
+
+
+def stamp(grid: Array, at: Any, radius: float, value: float = 1.0, to: Any = None) -> None:
+    """Set a disc of a grid that spans the canvas to `value`; or with `to`, a stroke."""
+    if len(getattr(grid, "shape", ())) != 2:
+        raise SketchbookError("stamp takes a grid with two axes.")
+    start, end = np.array([at, at if to is None else to], float) * len(grid)
+    result = compute.array(grid, grid.dtype)
+    compute.grid(
+        _stamp,
+        grid.shape,
+        result,
+        tuple(start),
+        tuple(end - start),
+        float(radius * len(grid)),
+        float(value),
+    )
     compute.copy(grid, result)

@@ -7,6 +7,7 @@ import sys
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
+from difflib import get_close_matches
 from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
@@ -94,6 +95,11 @@ def blame(error: BaseException, path: Path) -> SketchbookError:
     cause = f"{type(error).__name__}: {error}".removesuffix(": ").removeprefix("Stuck: ")
     if isinstance(error, SyntaxError):
         place, cause = f"{error.filename or path}:{error.lineno or 1}", f"SyntaxError: {error.msg}"
+    elif isinstance(error, AttributeError) and error.name:
+        known = [name for name in dir(error.obj) if not name.startswith("_")]
+        cause += "".join(
+            f". Did you mean {name!r}?" for name in get_close_matches(error.name, known, 1)
+        )
     elif type(error).__module__ == "numba.core.errors":
         from sketchbook.compute.diagnose import shader_error
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from sketchbook import compute
 from sketchbook.discovery.loader import Code, blame
 from sketchbook.engine import state
 from sketchbook.engine.library import Library
@@ -51,7 +52,7 @@ class Built:
             self.sketch._host = self
             self.sketch.__init__()
             rng = np.random.default_rng([seed, order.twin])
-            self.sketch.setup(World(world_size.copy(), rng, self._beside))
+            self.sketch.setup(World(world_size.copy(), rng, self._beside, compute.array))
             start = state.attributes(self.sketch)
             self.starts = {name: state.fingerprint(value) for name, value in start.items()}
             self.may_be_infinite = {

@@ -105,14 +105,16 @@ class TakeWriter:
         self._thread.join()
 
     def _drain(self) -> None:
-        batches = (batch for batch in iter(self._batches.get, None) if batch)
+        batches: Iterator[list[Struct]] = (
+            batch for batch in iter(self._batches.get, None) if batch
+        )
         if not (first := next(batches, None)):
             return
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with self.path.open(self._mode) as file:
                 self._report(f"Take: {self.path}")
-                for batch in itertools.chain([[self._header], first], batches):
+                for batch in itertools.chain([[self._header, *first]], batches):
                     for line in batch:
                         for each in itertools.chain(self._content(line), [line]):
                             file.write(msgspec.json.encode(each) + b"\n")

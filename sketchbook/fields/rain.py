@@ -5,9 +5,6 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from sketchbook import compute
-from sketchbook.compute.lattice import LEFT, TOP
-from sketchbook.compute.maths import Array, exp, f32, hypot, sine_of_turns
 from sketchbook.events import Hit
 from sketchbook.fields.wave import Place, Wave
 
@@ -74,37 +71,4 @@ class Rain:
                 * math.sqrt(self._radius * size / spread)
                 * 0.5 ** (spread / farthest)
             )
-            _ring(
-                pool, self._rng.random(2) * self._size, spread + 2 * wavelength, wavelength, height
-            )
-
-
-def _ring(pool: Wave, at: Place, radius: float, wavelength: float, height: float) -> None:
-    pool._build()
-    state, rows = pool._state, pool.rows
-    y, x = at[1] * rows - 0.5 + pool._origin[0], at[0] * rows - 0.5 + pool._origin[1]
-    shape = (
-        float(y),
-        float(x),
-        float(radius * rows),
-        1 / max(float(wavelength * rows), 6),
-        float(height),
-    )
-    box = TOP, TOP + state.rows, LEFT, LEFT + state.cols
-    compute.grid(
-        _outgoing, box, state.now, state.before, pool._speeds(), pool._medium is not None, shape
-    )
-
-
-def _packet(waves_out: float) -> float:
-    return sine_of_turns(waves_out) * exp(-0.55 * waves_out * waves_out)
-
-
-def _outgoing(
-    y: int, x: int, now: Array, before: Array, medium: Array, walled: bool, shape: tuple[float, ...]
-) -> None:
-    centre_y, centre_x, radius, per_wave, height = shape
-    beyond = hypot(f32(y) - centre_y, f32(x) - centre_x) - radius
-    if not walled or medium[y, x] > 0.0:
-        now[y, x] += height * _packet(beyond * per_wave)
-        before[y, x] += height * _packet((beyond + 0.5) * per_wave)  # half a cell a step
+            pool.ring(self._rng.random(2) * self._size, spread + 2 * wavelength, wavelength, height)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from sketchbook import compute
 from sketchbook.compute.lattice import LEFT, TOP
-from sketchbook.compute.maths import Array, exp, f32, mix
+from sketchbook.compute.maths import Array, exp, f32, hypot, mix, sine_of_turns
 from sketchbook.errors import SketchbookError
 from sketchbook.fields.obstacles import Obstacles, check_finite
 from sketchbook.fields.sources import Forcing, Source
@@ -124,6 +124,16 @@ class Wave(WaveGrid):
                         self._speeds(), walled, y, x, width**-2, float(height),
                     )  # fmt: skip
 
+    def ring(self, at: Place, radius: float, wavelength: float, height: float = 1.0) -> None:
+        """Add a few ripples that have already spread this far, and are on their way out."""
+        check_finite("A ring", at, None, radius, height)
+        self._build()
+        state, rows = self._state, self.rows
+        y, x = (float(at[1 - axis]) * rows - 0.5 + self._origin[axis] for axis in (0, 1))
+        shape = y, x, float(radius * rows), 1 / max(float(wavelength * rows), 6), float(height)
+        box, walled = (TOP, TOP + state.rows, LEFT, LEFT + state.cols), self._medium is not None
+        compute.grid(_outgoing, box, state.now, state.before, self._speeds(), walled, shape)
+
     def _images(self, axis: int, place: float, reach: float) -> Iterator[tuple[float, int, int]]:
         """A splash's centre along one padded axis, and the cells that it reaches.
 
@@ -223,3 +233,17 @@ def _splash(
 def _lower(y: int, x: int, now: Array, before: Array, level: float, earlier: float) -> None:
     now[y, x] -= level
     before[y, x] -= earlier
+
+
+def _packet(waves_out: float) -> float:
+    return sine_of_turns(waves_out) * exp(-0.55 * waves_out * waves_out)
+
+
+def _outgoing(
+    y: int, x: int, now: Array, before: Array, medium: Array, walled: bool, shape: tuple[float, ...]
+) -> None:
+    centre_y, centre_x, radius, per_wave, height = shape
+    beyond = hypot(f32(y) - centre_y, f32(x) - centre_x) - radius
+    if not walled or medium[y, x] > 0.0:
+        now[y, x] += height * _packet(beyond * per_wave)
+        before[y, x] += height * _packet((beyond + 0.5) * per_wave)  # half a cell a step

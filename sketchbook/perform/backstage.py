@@ -5,7 +5,10 @@ import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 
+import msgspec
+
 from sketchbook import events as ev
+from sketchbook.engine.plan import Show
 from sketchbook.engine.stage import Stage
 from sketchbook.errors import SketchbookError
 
@@ -22,6 +25,7 @@ class Backstage:
         self._wanted: dict[Hashable, ev.Event] = {}
         self._lock = threading.Lock()
         self._looked_ahead: object = None
+        self._dressed: set[bytes] = set()
 
     def tend(self) -> None:
         """Before each tick: start on what the stage wishes for, and get the next scene ready."""
@@ -51,6 +55,8 @@ class Backstage:
 
     def prepare(self, event: ev.Event) -> bool:
         try:
+            if isinstance(event, ev.Cue):
+                self._dress(event.scene)
             self._stage.cast.prepare(self._stage.needs(event))
         except SketchbookError as error:
             self._fault(self._stage.cast.library.explain(str(error)))
@@ -59,6 +65,18 @@ class Backstage:
 
     def close(self) -> None:
         self._worker.shutdown(wait=False, cancel_futures=True)
+
+    def _dress(self, name: str) -> None:
+        """Play a scene for a moment, unseen, so that its first real frame has no kernel to load."""
+        stage, scene = self._stage, self._stage.show.scene(name)
+        if scene is None or (kind := msgspec.json.encode(scene.layers)) in self._dressed:
+            return
+        self._dressed.add(kind)
+        plan = msgspec.structs.replace(stage.plan, show=Show("", [scene]))
+        revisions = {sketch: past[-1] for sketch, past in list(stage.cast.history.items())}
+        unseen = Stage(plan, stage.cast.library, report=lambda _: None, revisions=revisions)
+        unseen.advance([ev.Set(layer.name, layer.mixing[0], 0.5) for layer in unseen.layers])
+        unseen.advance()
 
     def _deliver(self, key: Hashable) -> None:
         with self._lock:

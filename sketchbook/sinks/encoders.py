@@ -12,6 +12,7 @@ from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc, VideoRefo
 from sketchbook.errors import SketchbookError
 from sketchbook.ports import Frame, Output
 from sketchbook.sinks.pixels import as_video_frame, to_image, to_yuv
+from sketchbook.sinks.yuv import to_yuv420
 
 _SIDES_DIVIDE_BY = {"h264": 2, "prores": 2, "hap": 4}
 _BT709_MATRIX = 1
@@ -118,7 +119,8 @@ class FFmpegEncoder:
         if self._layout == "bgr0":
             self._picture = self._scaler.reformat(as_video_frame(frame), format="bgr0")
         else:
-            self._picture = to_yuv(frame, self._scaler, self._layout)
+            plain = self._layout == "yuv420p" and not (frame.shape[0] | frame.shape[1]) & 1
+            self._picture = to_yuv420(frame) if plain else to_yuv(frame, self._scaler, self._layout)
             # ProRes repeats the tags in every frame.
             self._picture.color_primaries = ColorPrimaries.BT709
             self._picture.color_trc = ColorTrc.BT709

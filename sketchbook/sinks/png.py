@@ -1,7 +1,7 @@
 """A PNG writer made for speed.
 
 Pillow tries every filter on every row, and FFmpeg refuses a picture of 16,384 x 16,384. Here one
-filter and run-length deflate work through strips that fit the cache, with the GIL released.
+filter and ISA-L's deflate work through strips that fit the cache, with the GIL released.
 """
 
 import struct
@@ -9,6 +9,7 @@ import zlib
 from typing import BinaryIO
 
 import numpy as np
+from isal import isal_zlib
 
 from sketchbook.ports import Frame
 from sketchbook.sinks.pixels import as_bgra
@@ -21,7 +22,7 @@ def write_png(file: BinaryIO, frame: Frame, quality: str, comment: str) -> None:
     def chunk(kind: bytes, data: bytes) -> None:
         file.write(struct.pack(">I4s", len(data), kind))
         file.write(data)
-        file.write(struct.pack(">I", zlib.crc32(data, zlib.crc32(kind))))
+        file.write(struct.pack(">I", isal_zlib.crc32(data, zlib.crc32(kind))))
 
     height, width = frame.shape
     file.write(b"\x89PNG\r\n\x1a\n")
@@ -30,7 +31,7 @@ def write_png(file: BinaryIO, frame: Frame, quality: str, comment: str) -> None:
     if comment:
         chunk(b"iTXt", b"Comment\0\0\0\0\0" + comment.encode())
 
-    deflate = zlib.compressobj(6) if quality == "best" else zlib.compressobj(1, strategy=zlib.Z_RLE)
+    deflate = zlib.compressobj(6) if quality == "best" else isal_zlib.compressobj(1)
     pixels = as_bgra(frame)
     above = np.zeros_like(pixels[0])
     rows = _STRIP_PIXELS // width
