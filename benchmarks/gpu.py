@@ -7,9 +7,9 @@ from benchmarks.timing import side_by_side
 from sketchbook import compute
 from sketchbook.discovery.catalog import Catalog
 from sketchbook.discovery.plugins import Plugins
-from sketchbook.engine.compose import Request, compose
+from sketchbook.engine.compose import compose
 from sketchbook.engine.library import Library
-from sketchbook.engine.plan import Plan
+from sketchbook.engine.plan import Plan, Request
 from sketchbook.engine.stage import Stage
 from sketchbook.fields import Wave
 

@@ -8,6 +8,13 @@ class SketchbookError(Exception):
     """Shown as it stands, with no traceback, so the text names the cause and the remedy."""
 
 
+class Stuck(BaseException):
+    """Raised from outside, into a sketch that does not return."""
+
+    def __str__(self) -> str:
+        return "this did not finish in time. Is there an endless loop?"
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> SketchbookError:
     """The error for a name that does not exist, with the nearest that does."""
     names = list(known)

@@ -14,9 +14,9 @@ from msgspec.structs import replace
 from sketchbook import events as ev
 from sketchbook.discovery.catalog import Catalog
 from sketchbook.discovery.plugins import Plugins
-from sketchbook.engine.compose import Request, compose
+from sketchbook.engine.compose import compose
 from sketchbook.engine.library import Library
-from sketchbook.engine.plan import Plan, Scene, check_plan
+from sketchbook.engine.plan import Plan, Request, Scene, check_plan
 from sketchbook.engine.stage import Stage
 from sketchbook.errors import SketchbookError
 from sketchbook.perform.reel import Player, Reel

@@ -13,11 +13,12 @@ from screen import Running, until
 
 from sketchbook.discovery.catalog import Catalog
 from sketchbook.discovery.plugins import Plugins
-from sketchbook.engine.compose import Request, compose
+from sketchbook.engine.compose import compose
 from sketchbook.engine.library import Library, Snapshots
-from sketchbook.engine.plan import Plan
+from sketchbook.engine.plan import Plan, Request
 from sketchbook.engine.stage import Stage
 from sketchbook.perform.performance import Performance
+from sketchbook.perform.spare import Spare
 
 SAMPLES = Path(__file__).with_name("samples")
 SMALL = ("--size", "160x90", "--fps", "30", "--device", "cpu")
@@ -161,7 +162,7 @@ def performing(*sketches, **request):
     Path("store").mkdir(exist_ok=True)
     library = Snapshots(Catalog(()), Path("store").absolute())
     stage = staged(*sketches, library=library, **request)
-    host = Performance(stage, library, Request(list(sketches)), None)
+    host = Performance(stage, library, Request(list(sketches)), None, Spare())
     try:
         host.tick()
         yield host

@@ -127,8 +127,9 @@ def test_a_show_with_sound_and_late_files_equals_one_machines(farm):
 def test_a_take_becomes_a_folder_with_a_quick_run_up(farm):
     from sketchbook import events as ev
     from sketchbook.discovery.catalog import Catalog
-    from sketchbook.engine.compose import Request, compose
+    from sketchbook.engine.compose import compose
     from sketchbook.engine.library import Snapshots
+    from sketchbook.engine.plan import Request
     from sketchbook.engine.take import Header, TakeWriter
 
     (store := Path("store")).mkdir()

@@ -8,9 +8,9 @@ import pytest
 
 from sketchbook import events as ev
 from sketchbook.discovery.catalog import Catalog
-from sketchbook.engine.compose import Request, compose
+from sketchbook.engine.compose import compose
 from sketchbook.engine.library import Library, Snapshots
-from sketchbook.engine.plan import Plan
+from sketchbook.engine.plan import Plan, Request
 from sketchbook.engine.stage import Stage
 from sketchbook.perform.overlay import Overlay
 from sketchbook.perform.playback import Playback

@@ -7,9 +7,9 @@ import sketchbook as sb
 from sketchbook import events as ev
 from sketchbook.discovery.catalog import Catalog
 from sketchbook.discovery.plugins import Plugins
-from sketchbook.engine.compose import Request, compose
+from sketchbook.engine.compose import compose
 from sketchbook.engine.library import Library
-from sketchbook.engine.plan import Plan
+from sketchbook.engine.plan import Plan, Request
 from sketchbook.engine.stage import Stage
 
 CAPS = {"count": 3000, "grains": 3000, "detail": 90}

@@ -19,8 +19,9 @@ def info(name: Annotated[str, Argument(metavar="SKETCH|FILE")]) -> None:
 
     from sketchbook.controls.osc import GLOBAL_ADDRESSES, addresses
     from sketchbook.engine import master, presets
-    from sketchbook.engine.compose import Request, compose
+    from sketchbook.engine.compose import compose
     from sketchbook.engine.library import Library
+    from sketchbook.engine.plan import Request
     from sketchbook.engine.values import with_mixing
     from sketchbook.events import MASTER
     from sketchbook.perform.recipe import as_typed

@@ -53,6 +53,11 @@ def run(
     stats: opt.StatsFile = None,
 ) -> None:
     """Play sketches or a show in a window, and reload them on every save."""
+    from sketchbook.perform.spare import Spare
+
+    spare = Spare()
+    spare.wake()  # Its seconds of starting up should pass before the first frame, not after.
+
     import tempfile
     from importlib.metadata import version
 
@@ -101,7 +106,7 @@ def run(
         ticks = opt.length(frames, seconds, plan.fps)
         setting_up.use_device(device, threads, plan, library, plan.size)
         stage = showing.while_java_starts(lambda: Stage(plan, library, pen=pen))
-        host = Performance(stage, library, request, ticks)
+        host = Performance(stage, library, request, ticks, spare)
         leaving.callback(host.close)
 
         asked = {"osc": osc, "midi": midi, "audio": audio} | opt.pairs(controls, "--control")

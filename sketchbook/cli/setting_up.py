@@ -7,9 +7,8 @@ from typing import Any
 from sketchbook import compute
 from sketchbook.cli import options
 from sketchbook.compute import choice
-from sketchbook.engine.compose import Request
 from sketchbook.engine.library import Library
-from sketchbook.engine.plan import Plan, Show, check_plan
+from sketchbook.engine.plan import Plan, Request, Show, check_plan
 from sketchbook.engine.stage import Stage
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.window.pen import pen

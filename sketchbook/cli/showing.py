@@ -81,11 +81,14 @@ def present(
         log.info("Desk: %s\nPicture only: %s", served.url, served.picture_url)
     first, finishing = host.stage.index, threading.Lock()
 
+    if stats:  # last of all, when a recording knows what it has lost
+        rest, leaving = leaving, ExitStack()
+        leaving.callback(lambda: host.stats.write(stats, host.stage.index - first))
+        leaving.push(rest)
+
     def finish() -> None:
         with finishing:
             leaving.close()
-            if stats:
-                host.stats.write(stats, host.stage.index - first)
 
     _on_signals(host.stopping.set)
     with watching(host.stage, FIRST_TICK_SECONDS):

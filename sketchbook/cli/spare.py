@@ -1,6 +1,7 @@
 """The spare process's entry point."""
 
 import os
+import sys
 
 from sketchbook.perform.rehearsal import Rehearsals
 from sketchbook.window.pen import pen
@@ -8,7 +9,7 @@ from sketchbook.window.screen import warm
 
 if __name__ == "__main__":
     try:
-        Rehearsals(pen, warm).serve()
+        Rehearsals(pen, warm).serve(warm_compiler="--idle" not in sys.argv)
     except BrokenPipeError:  # The show has gone.
         os._exit(1)
     os._exit(0)

@@ -12,7 +12,7 @@ from sketchbook.discovery.loader import Code
 from sketchbook.engine import documents, master, presets
 from sketchbook.engine.documents import place
 from sketchbook.engine.library import Library
-from sketchbook.engine.plan import MOST_LAYERS, MOST_SCENES, LayerPlan, Scene, Show
+from sketchbook.engine.plan import MOST_LAYERS, MOST_SCENES, LayerPlan, Request, Scene, Show
 from sketchbook.engine.values import with_mixing
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.events import MASTER
@@ -20,16 +20,6 @@ from sketchbook.params import Knob
 
 VERSION = 1
 Seconds = Annotated[float, msgspec.Meta(ge=0, le=86_400)]
-
-
-class Request(Struct, omit_defaults=True):
-    """The words of the command line. Names may start with `LAYER.`."""
-
-    sketches: list[str]
-    values: dict[str, Any] = {}
-    presets: list[str] = []
-    maps: dict[str, str] = {}
-    connections: dict[str, str] = {}
 
 
 class _ShowFile(Struct):

@@ -11,18 +11,11 @@ from sketchbook.discovery.loader import blame
 from sketchbook.engine.cast import Cast
 from sketchbook.engine.layer import Layer, Spoiled
 from sketchbook.engine.scenes import Scenes
-from sketchbook.errors import SketchbookError
+from sketchbook.errors import SketchbookError, Stuck
 
 PATIENCE = 30
 """Ticks of failure after which a sketch with no earlier version is set up afresh."""
 DRAWING = " (drawing)"
-
-
-class Stuck(BaseException):
-    """Raised from outside, into a sketch that does not return."""
-
-    def __str__(self) -> str:
-        return "this did not finish in time. Is there an endless loop?"
 
 
 class Guard:

@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from typing import Any
 
 from msgspec import Struct, field
 
@@ -11,6 +12,16 @@ from sketchbook.events import Value
 SHORTEST_SIDE, LONGEST_SIDE = 8, 16_384
 MOST_LAYERS = 16
 MOST_SCENES = 1000
+
+
+class Request(Struct, omit_defaults=True):
+    """The words of the command line. Names may start with `LAYER.`."""
+
+    sketches: list[str]
+    values: dict[str, Any] = {}
+    presets: list[str] = []
+    maps: dict[str, str] = {}
+    connections: dict[str, str] = {}
 
 
 class LayerPlan(Struct, omit_defaults=True):

@@ -16,13 +16,13 @@ from msgspec.structs import replace
 import sketchbook
 from sketchbook import compute, folders
 from sketchbook import events as ev
-from sketchbook.engine.compose import Request, show_file
+from sketchbook.engine.compose import show_file
 from sketchbook.engine.library import Snapshots, digest, is_code
-from sketchbook.engine.plan import LayerPlan, Scene, Show
+from sketchbook.engine.plan import LayerPlan, Request, Scene, Show
 from sketchbook.engine.stage import Stage
 from sketchbook.errors import SketchbookError
 from sketchbook.perform.backstage import Backstage
-from sketchbook.perform.rehearsal import Job, Verdict
+from sketchbook.perform.jobs import Job, Verdict
 from sketchbook.perform.spare import Spare
 
 SHOW = ""
@@ -33,12 +33,11 @@ SECOND_WRITE_SECONDS = 0.15
 class Editor:
     def __init__(
         self, stage: Stage, library: Snapshots, request: Request, backstage: Backstage,
-        send: Callable[[ev.Event], None], fault: Callable[[str], None],
+        send: Callable[[ev.Event], None], fault: Callable[[str], None], spare: Spare,
     ) -> None:  # fmt: skip
         self._stage, self._library, self._request = stage, library, request
         self._backstage, self._send, self._fault = backstage, send, fault
-        # The performer is waiting for the one, and nobody for the other.
-        self._spare, self._warmer = Spare(nice=4), Spare(nice=15)
+        self._spare, self._warmer = spare, Spare(idle=True)
         self._worker = ThreadPoolExecutor(1, "editor")
         self._waiting: set[str] = set()
         self._revisions = itertools.count(1)
@@ -49,7 +48,7 @@ class Editor:
 
     def start(self) -> None:
         self._watcher.start()
-        self._worker.submit(self._ready_spare)
+        self._spare.wake()
         threading.Thread(target=self._warm_choices, name="warmer", daemon=True).start()
 
     def close(self) -> None:
@@ -112,7 +111,7 @@ class Editor:
             time.sleep(SECOND_WRITE_SECONDS)
             if sketch not in self._waiting and not self._done.is_set():
                 self._fault(str(error))
-        self._ready_spare()
+        self._spare.wake()
 
     def _edited_sketch(self, sketch: str) -> ev.Event | None:
         library, stage = self._library, self._stage
@@ -184,12 +183,6 @@ class Editor:
         for key, blob in verdict.blobs:
             self._library.adopt(key, blob)
         return verdict
-
-    def _ready_spare(self) -> None:
-        if self._spare.running or self._done.wait(0 if self._stage.index > 60 else 0.5):
-            return
-        if not self._waiting:  # An edit goes first.
-            self._spare.judge(self._job([]))
 
     def _warm_choices(self) -> None:
         """Once for each version of the show and of sketchbook, in a process that then ends."""

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from sketchbook import events as ev
 from sketchbook.engine import presets
-from sketchbook.engine.compose import Request
 from sketchbook.engine.layer import Layer
 from sketchbook.engine.library import Key, Snapshots
+from sketchbook.engine.plan import Request
 from sketchbook.engine.stage import Stage
 from sketchbook.engine.take import TakeWriter
 from sketchbook.errors import SketchbookError
@@ -18,6 +18,7 @@ from sketchbook.perform.capture import Capture
 from sketchbook.perform.editor import Editor
 from sketchbook.perform.host import Host
 from sketchbook.perform.inbox import Inbox, Message
+from sketchbook.perform.spare import Spare
 from sketchbook.perform.timing import SLACK_SECONDS, Clock, Tapper
 from sketchbook.perform.watchdog import watching
 from sketchbook.ports import Samples
@@ -28,7 +29,7 @@ _WAIT_FOR_BAR = (ev.Reload, ev.Reshow, ev.Recall, ev.Cue)
 
 class Performance(Host):
     def __init__(
-        self, stage: Stage, library: Snapshots, request: Request, ticks: int | None
+        self, stage: Stage, library: Snapshots, request: Request, ticks: int | None, spare: Spare
     ) -> None:
         self.capture: Capture | None = None
         self.take: TakeWriter | None = None
@@ -39,7 +40,9 @@ class Performance(Host):
         stage.report = self.fault
         self._library, self._inbox, self._tapper = library, Inbox(), Tapper()
         self._backstage = Backstage(stage, self._prepared, self.fault)
-        self._editor = Editor(stage, library, request, self._backstage, self._prepared, self.fault)
+        self._editor = Editor(
+            stage, library, request, self._backstage, self._prepared, self.fault, spare
+        )
         self._ready: list[ev.Event] = []
         self._cued = ""
         """A scene that was asked for, and is not playing yet."""

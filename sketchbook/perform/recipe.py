@@ -5,9 +5,8 @@ import shlex
 from collections.abc import Iterable
 from typing import Any
 
-from sketchbook.engine.compose import Request
 from sketchbook.engine.layer import Layer
-from sketchbook.engine.plan import Plan
+from sketchbook.engine.plan import Plan, Request
 from sketchbook.engine.values import Values
 from sketchbook.events import MASTER, Value
 

@@ -16,7 +16,6 @@ from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
-from msgspec import Struct
 from msgspec.structs import replace
 from numba.core import event as numba_events
 
@@ -25,44 +24,19 @@ from sketchbook import events as ev
 from sketchbook.canvas import Canvas
 from sketchbook.discovery.catalog import Catalog
 from sketchbook.engine import presets
-from sketchbook.engine.compose import Request, compose
+from sketchbook.engine.compose import compose
 from sketchbook.engine.layer import Pen
-from sketchbook.engine.library import Key, Snapshots
-from sketchbook.engine.plan import Plan, Scene, Show
+from sketchbook.engine.library import Snapshots
+from sketchbook.engine.plan import Scene, Show
 from sketchbook.engine.stage import Stage
 from sketchbook.errors import SketchbookError
+from sketchbook.perform.jobs import OVERTIME, Job, Verdict
 from sketchbook.perform.overlay import Overlay
 
 CALL_SECONDS, SETUP_SECONDS, COMPILE_SECONDS = 2, 4, 120
 """Of processor time, as this process gives way to the show and may get little of it."""
-OVERTIME = getattr(signal, "SIGPROF", None)
 WAITING = 10 if OVERTIME else 2
 """So many times as long may pass on the clock."""
-
-
-class Job(Struct):
-    plan: Plan
-    """Every scene of its show is tried."""
-    device: str
-    store: str
-    installed: list[str]
-    homes: dict[str, str]
-    revisions: dict[str, int]
-    blobs: list[tuple[Key, str]]
-    request: Request | None = None
-    """If given, the show is composed again, and the scenes that differ from the plan's are tried."""
-    every_choice: bool = False
-    patience: float = 0.0
-    """Seconds on top of the usual limits, for a show that is slow as it is."""
-
-
-class Verdict(Struct):
-    error: str = ""
-    blobs: list[tuple[Key, str]] = []
-    asked: dict[str, list[str]] = {}
-    show: Show | None = None
-    compiled: int = 0
-    """How many functions this process has compiled so far. They are never freed."""
 
 
 def gestures(stage: Stage) -> list[list[ev.Event]]:
@@ -126,7 +100,7 @@ class Rehearsals:
         self._pen, self._warm_window = pen, warm_window
         numba_events.register("numba:compile", self._deadline)
 
-    def serve(self) -> None:
+    def serve(self, warm_compiler: bool) -> None:
         """Answer jobs on standard input until it closes, as it does when the show dies."""
         answers = os.fdopen(os.dup(1), "wb")
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
@@ -134,6 +108,9 @@ class Rehearsals:
         threading.Thread(target=_listen, args=(sys.stdin.buffer, jobs), daemon=True).start()
         self._stdin, sys.stdin = sys.stdin, open(os.devnull)  # noqa: SIM115
         faulthandler.enable()
+        compute.use("cpu", threads=1)
+        if warm_compiler:
+            _warm_compiler()
         while line := jobs.get():
             answers.write(
                 msgspec.json.encode(self.judge(msgspec.json.decode(line, type=Job))) + b"\n"
@@ -143,7 +120,7 @@ class Rehearsals:
             gc.freeze()
 
     def judge(self, job: Job) -> Verdict:
-        if compute.device() != job.device or not self._deadline.compiled:
+        if compute.device() != job.device:
             compute.use(job.device, threads=1)
         library = Snapshots(Catalog(map(Path, job.installed)), Path(job.store))
         library.homes = {sketch: Path(path) for sketch, path in job.homes.items()}
@@ -161,8 +138,6 @@ class Rehearsals:
                 stage = self._try(job, library, scene)
                 if job.every_choice:
                     self._warm(stage)
-            if not scenes and not job.request:
-                _warm_compiler()
         except SketchbookError as error:
             verdict.error = library.explain(str(error))
         verdict.blobs, verdict.compiled = list(library.blobs.items()), self._deadline.compiled

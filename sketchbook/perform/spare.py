@@ -10,16 +10,19 @@ from pathlib import Path
 
 import msgspec
 
-from sketchbook.engine.faults import Stuck
-from sketchbook.perform.rehearsal import OVERTIME, Job, Verdict
+from sketchbook.errors import Stuck
+from sketchbook.perform.jobs import OVERTIME, Job, Verdict
 
 MOST_COMPILED = 120
 """numba never frees compiled code, so after this many functions the process is replaced."""
 
 
 class Spare:
-    def __init__(self, nice: int) -> None:
-        self._nice = nice
+    """This module is quick to import, so the process can start up while the show does."""
+
+    def __init__(self, idle: bool = False) -> None:
+        """An `idle` one, which nobody waits for, gets only the time that would go unused."""
+        self._idle = idle
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = False
 
@@ -44,9 +47,9 @@ class Spare:
             self._stop()
         return verdict
 
-    @property
-    def running(self) -> bool:
-        return self._process is not None
+    def wake(self) -> None:
+        if not self._process and not self._closed:
+            self._start()
 
     def close(self) -> None:
         self._closed = True
@@ -60,7 +63,8 @@ class Spare:
         self._log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self._process = start_behind(
             "sketchbook.cli.spare",
-            nice=self._nice,
+            *["--idle"] * self._idle,
+            idle=self._idle,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
@@ -76,7 +80,7 @@ class Spare:
 
 
 def start_behind(
-    module: str, *args: str, nice: int = 10, **streams: object
+    module: str, *args: str, idle: bool = False, **streams: object
 ) -> subprocess.Popen[bytes]:
     """Run a module at a priority below the show's, out of reach of the terminal's Ctrl-C."""
     flags = getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0) | getattr(
@@ -88,7 +92,9 @@ def start_behind(
     process = subprocess.Popen(command, creationflags=flags, **group, **streams)  # type: ignore[call-overload]
     if hasattr(os, "setpriority"):
         with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, process.pid, nice)
+            os.setpriority(os.PRIO_PROCESS, process.pid, 19 if idle else 8)
+            if idle and hasattr(os, "SCHED_IDLE"):
+                os.sched_setscheduler(process.pid, os.SCHED_IDLE, os.sched_param(0))
     return process
 
 

@@ -42,6 +42,10 @@ class Stats:
         self._recent.append(now)
         self.frames += 1
 
+    def restart(self) -> None:
+        """The wait for the next frame is part of starting up."""
+        self._recent.clear()
+
     @property
     def fps(self) -> float:
         times = tuple(self._recent)

@@ -7,8 +7,8 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sketchbook.engine.faults import Stuck
 from sketchbook.engine.stage import Stage
+from sketchbook.errors import Stuck
 
 LOOK_SECONDS = 0.1
 _EXCUSED = ("numba", "llvmlite", "importlib")

@@ -1,6 +1,5 @@
 """The video encoders and their settings. Each turns frames into packets for one stream."""
 
-import os
 import struct
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,6 +8,7 @@ import av
 from av.container import OutputContainer
 from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc, VideoReformatter
 
+from sketchbook.compute import cores
 from sketchbook.errors import SketchbookError
 from sketchbook.ports import Frame, Output
 from sketchbook.sinks.pixels import as_video_frame, to_image, to_yuv
@@ -90,7 +90,9 @@ def _open(context: Any, output: Output, settings: Settings) -> None:
     context.options = dict(settings.options)
     # Each of x264's frame threads holds a frame back, which a crash would lose.
     context.thread_type = "SLICE" if settings.encoder == "ffv1" else "AUTO"
-    context.thread_count = min(os.cpu_count() or 1, 4 if output.quality == "fast" else 16)
+    context.thread_count = (
+        min(max(cores() // 2, 1), 4) if output.quality == "fast" else min(cores(), 16)
+    )
     if settings.layout.startswith("yuv"):
         context.colorspace = _BT709_MATRIX
         context.color_primaries = ColorPrimaries.BT709

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections import deque
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from sketchbook.ports import Frame
 from sketchbook.window.java import raster, shared_with_java
 
 BUFFERS = 3
+CATCH_UP = 0.96
 
 
 class Fit(NamedTuple):
@@ -32,8 +34,8 @@ class Fit(NamedTuple):
 
 
 class Screen:
-    def __init__(self, window: tuple[int, int]) -> None:
-        self.window = window
+    def __init__(self, window: tuple[int, int], dt: float) -> None:
+        self.window, self._dt, self._shown_at = window, dt, 0.0
         self._changed = threading.Condition()
         self._waiting: deque[tuple[np.ndarray, Any]] = deque()
         self._free: list[tuple[np.ndarray, Any]] = []
@@ -68,6 +70,8 @@ class Screen:
             if fresh := bool(self._changed.wait_for(lambda: self._waiting, 0.05)):
                 self._free += filter(None, [self._showing])
                 self._showing = self._waiting.popleft()
+        if fresh:
+            self._pace()
         target = raster(sketch)
         if (
             self._showing
@@ -76,6 +80,13 @@ class Screen:
         ):
             self._showing[1].get(0, target)
         return fresh
+
+    def _pace(self) -> None:
+        """Frames take uneven times to make. After a late one, the lag is worked off gently."""
+        with self._changed:
+            early = self._shown_at + CATCH_UP * self._dt - time.perf_counter()
+            self._changed.wait_for(lambda: self._waiting, max(early, 0))
+        self._shown_at = time.perf_counter()
 
 
 def scale_into(window: np.ndarray, frame: Frame) -> None:

@@ -39,7 +39,7 @@ class Window:
             size = room
         elif size[0] > room[0] or size[1] > room[1]:
             size = Fit.of(size, (room[0] * 9 // 10, room[1] * 17 // 20))[2:]
-        self._screen, self._panel = Screen(size), Panel()
+        self._screen, self._panel = Screen(size, host.stage.dt), Panel()
         self._status, self._help = not fullscreen, False
         self._on_panel = False
         self._ended = threading.Event()
@@ -66,6 +66,7 @@ class Window:
 
         def draw() -> None:
             if not show.ident and self._g.frame_count > 2:  # by when the fonts have loaded
+                self._host.stats.restart()
                 show.start()
             self._draw()
 
