@@ -68,7 +68,7 @@ class Rig:
         """Play until the background compile of the menus, which happens once, is over."""
         process = self.start("run", *words, "--no-take")
         until(lambda: process.children(), 120)
-        time.sleep(3.5)
+        time.sleep(8)
         until(lambda: len(process.children()) < 2, 600, pause=0.5)
         process.terminate()
         process.wait()
