@@ -1,5 +1,7 @@
 """Draws the manual's pictures: `python docs/make_images.py`."""
 
+import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -43,6 +45,29 @@ def sheet(name: str, commands: list[str], across: int, width: int, labelled: boo
     page.save(IMAGES / name, quality=85)
 
 
+def desk() -> None:
+    """This needs Chromium, and Playwright from the `ci` group."""
+    from playwright.sync_api import sync_playwright
+
+    command = [sys.executable, "-m", "sketchbook", "run", "demo", "--no-take", "--size", "960x540"]
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, env=os.environ | {"DISPLAY": ""}
+    ) as show:
+        try:
+            url = next(line.split()[1] for line in show.stderr if line.startswith("Desk: "))
+            with sync_playwright() as driver:
+                browser = driver.chromium.launch(
+                    executable_path=shutil.which("chromium"),
+                    args=["--disable-background-networking"],
+                )
+                page = browser.new_page(viewport={"width": 1440, "height": 860})
+                page.goto(url)
+                page.wait_for_timeout(9000)
+                page.screenshot(path=IMAGES / "desk.jpg", quality=85)
+        finally:
+            show.terminate()
+
+
 if __name__ == "__main__":
     still("wave", 1).crop((0, 0, 1920, 720)).save(IMAGES / "wave.jpg", quality=88)
     sheet("gallery.jpg", list(SKETCHES), 2, 1920)
@@ -59,3 +84,4 @@ if __name__ == "__main__":
         )
     ]
     sheet("presets.jpg", presets, 4, 1920, labelled=True)
+    desk()

@@ -40,7 +40,7 @@ def first_state():
     )
     master = layer(MASTER, blackout=Param(False), brightness=Param(1.0, 0, 1))
     scenes = tuple(f"scene {n}" for n in range(1, 61))
-    return ShowState("test", (1280, 720), (pool, master), scenes, scenes[0], 3725, 120, 60, 4.2)
+    return ShowState("test", (1280, 720), (pool, master), scenes, scenes[0], 3725, 0, 120, 60, 4.2)
 
 
 class StandIn:

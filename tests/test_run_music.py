@@ -93,6 +93,7 @@ def test_a_set_played_from_midi_and_the_desk(jack_server, open_page):
 def test_keys_record_and_change_scene_in_the_window(display):
     write("probe.py", PROBE)
     with Live(write("set.toml", SET), display=display) as show:
+        show.plays_on()  # by when the window has stopped moving
         show.point(20, 20)
         for key, answer in [("v", "Recording to"), ("Right", "count 38"), ("k", "Making")]:
             show.xdotool("key", key)

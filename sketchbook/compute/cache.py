@@ -5,12 +5,17 @@ a change to an unrelated line. So each kernel is made to look as if it came from
 """
 
 import hashlib
+import os
+import pickle
+import sys
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 import numba
+from numba.core import serialize
 
 from sketchbook import folders
 
@@ -29,3 +34,32 @@ def rehoused(function: Any, digest: str) -> Any:
         home.touch()
     code = function.__code__.replace(co_filename=str(home), co_firstlineno=1)
     return FunctionType(code, function.__globals__, None, function.__defaults__)
+
+
+def one_file_each(dispatcher: Any, digest: str) -> Any:
+    """Name each compiled version after its types. numba numbers them, in an index that the show and
+    its spare processes could write at the same time, and so mix them up.
+    """
+    dispatcher._cache._cache_file = _Files(digest)
+    return dispatcher
+
+
+class _Files:
+    def __init__(self, digest: str) -> None:
+        self._digest = digest
+
+    def load(self, key: Any) -> Any:
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            return pickle.loads(self._path(key).read_bytes())
+        return None
+
+    def save(self, key: Any, data: Any) -> None:
+        path = self._path(key)
+        with suppress(OSError):  # A full disk costs only another compile.
+            part = path.with_suffix(f".{os.getpid()}")
+            part.write_bytes(serialize.dumps(data))
+            part.replace(path)
+
+    def _path(self, key: Any) -> Path:
+        version = hashlib.sha256(repr((key[:2], sys.version)).encode()).hexdigest()[:16]
+        return _folder() / f"{self._digest}-{version}.nbc"

@@ -11,7 +11,7 @@ from numba.core import cgutils, compiler, types
 from numba.extending import intrinsic
 
 from sketchbook.compute import maths, operators
-from sketchbook.compute.cache import rehoused
+from sketchbook.compute.cache import one_file_each, rehoused
 from sketchbook.compute.translate import Target, Translation
 
 log = logging.getLogger(__name__)
@@ -61,11 +61,28 @@ def _pair(typing: Any, values: Any, index: Any) -> Any:
     return both(values, types.intp), generate
 
 
+@intrinsic
+def _promise_room(typing: Any, col: Any, room: Any, values: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        builder.assume(builder.icmp_signed(">=", args[0], args[1]))
+        for kind, value in zip(values, cgutils.unpack_tuple(builder, args[2]), strict=True):
+            if isinstance(kind, types.Array) and kind.ndim == 2:
+                cols = builder.extract_value(
+                    context.make_array(kind)(context, builder, value).shape, 1
+                )
+                builder.assume(
+                    builder.icmp_signed("<", builder.add(args[0], args[1], flags=["nsw"]), cols)
+                )
+        return context.get_dummy_value()
+
+    return types.none(types.intp, types.intp, values), generate
+
+
 TARGET = Target(
     "cpu",
     _inline,
     operators.compiled(intrinsic),
-    {maths.saturating_sum: _saturating_sum, maths.pair: _pair},
+    {maths.saturating_sum: _saturating_sum, maths.pair: _pair, maths.promise_room: _promise_room},
 )
 
 
@@ -96,9 +113,10 @@ def entry_point(made: Translation) -> Any:
     """Callable from Python, without the GIL. Code that is already loaded is used again."""
     if made.digest not in _loaded or not _loaded[made.digest].signatures:
         function = rehoused(made.function, made.digest)
-        _loaded[made.digest] = numba.njit(
+        entry = numba.njit(
             function, nogil=True, cache=_caching[-1], pipeline_class=_SeparateArrays, **_OPTIONS
         )
+        _loaded[made.digest] = one_file_each(entry, made.digest)
     return _loaded[made.digest]
 
 

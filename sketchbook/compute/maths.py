@@ -172,6 +172,13 @@ def pair(values: Array, index: int) -> tuple[Any, Any]:
     return values[index], values[index + 1]
 
 
+def promise_room(col: int, room: int, args: Any) -> None:
+    """Tell the compiler that every grid among `args` has so many cells either side of a column.
+
+    It then drops the clamps on nearby reads, which turns look-ups into plain loads.
+    """
+
+
 def within(window: Any, row: int, col: int) -> bool:
     """Whether a scattered item may add to this cell now. A window is top row, rows and columns."""
     return (u32(row - window[0]) < u32(window[1])) & (u32(col) < u32(window[2]))

@@ -23,11 +23,15 @@ from sketchbook.compute.maths import (
     hypot,
     i32,
     place,
+    promise_room,
     within,
 )
 from sketchbook.compute.translate import ShaderError
 from sketchbook.errors import SketchbookError
 from sketchbook.params import rgb
+
+COAST, WIDE = 2, 128
+"""In a grid this wide, all but so many columns at each side run without clamps on nearby reads."""
 
 
 def checked_arguments(function: Any, args: tuple[Any, ...], after: int) -> tuple[Any, ...]:
@@ -88,6 +92,23 @@ def _per_cell(function: Kernel, count: int) -> Kernel:
     return one if count == 1 else several
 
 
+@wrapping
+def _inland(cell: Kernel) -> Kernel:
+    def inland(y: int, x: int, new: Any, *args: Any) -> None:
+        promise_room(x, COAST, args)
+        cell(y, x, new, *args)
+
+    return inland
+
+
+@wrapping
+def _coastal(cell: Kernel) -> Kernel:
+    def coastal(y: int, k: int, inland_cols: int, *args: Any) -> None:
+        cell(y, k if k < COAST else k + inland_cols, *args)
+
+    return coastal
+
+
 def each_cell(function: Callable[..., Any], grids: Any, *args: Any, steps: int = 1) -> None:
     """Replace every cell with `function(row, col, grid, *args)`, `steps` times over.
 
@@ -104,8 +125,13 @@ def each_cell(function: Callable[..., Any], grids: Any, *args: Any, steps: int =
             "With several steps, a grid cannot also be one of the other arguments."
         )
     new = tuple(_borrow(grid, slot) for slot, grid in enumerate(grids))
+    cell, (rows, cols) = _per_cell(function, len(grids)), grids[0].shape
+    roomy = all(arg.shape[1] >= cols for arg in args if len(getattr(arg, "shape", ())) == 2)
+    inland = cols - 2 * COAST if roomy and cols >= WIDE and compute.device() == "cpu" else 0
     for _ in range(steps):
-        compute.grid(_per_cell(function, len(grids)), grids[0].shape, new, *old, *args)
+        if inland:
+            compute.grid(_inland(cell), (0, rows, COAST, cols - COAST), new, *old, *args)
+        compute.grid(_coastal(cell), (rows, cols - inland), inland, new, *old, *args)
         old, new = new, old
     for grid, result in zip(grids, old, strict=True):
         compute.copy(grid, result)
