@@ -121,6 +121,21 @@ def entry_point(made: Translation) -> Any:
 
 
 @intrinsic
+def prefetch(typing: Any, values: Any, index: Any) -> Any:
+    """Start loading `values[index]` into the cache. It is harmless past the end."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        address = builder.gep(context.make_array(values)(context, builder, args[0]).data, [args[1]])
+        word, pointer = ir.IntType(32), cgutils.voidptr_t
+        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [builder.bitcast(address, pointer), word(0), word(2), word(1)])
+        return context.get_dummy_value()
+
+    return types.none(values, types.intp), generate
+
+
+@intrinsic
 def next_ticket(typing: Any, counter: Any) -> Any:
     """Add one to `counter[0]` atomically, and return what it held."""
 

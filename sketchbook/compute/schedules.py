@@ -7,7 +7,7 @@ only the piece in its hands. No result depends on which thread took which piece.
 from collections.abc import Callable
 from typing import Any
 
-from sketchbook.compute.jit import next_ticket
+from sketchbook.compute.jit import next_ticket, prefetch
 from sketchbook.compute.lattice import LEFT, MIRROR, TOP, WRAP, ZERO
 from sketchbook.compute.maths import Array, clamp, f32, floor, i32, pair
 from sketchbook.compute.texture import blend, locate

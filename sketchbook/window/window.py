@@ -66,6 +66,7 @@ class Window:
 
         def draw() -> None:
             if not show.ident and self._g.frame_count > 2:  # by when the fonts have loaded
+                java("java.awt.EventQueue").invokeLater(lambda: self._native().requestFocus())
                 self._host.stats.restart()
                 show.start()
             self._draw()
