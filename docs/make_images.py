@@ -15,7 +15,8 @@ IMAGES = Path(__file__).parent / "images"
 SKETCHES = ("wave", "chladni", "refract", "flow")
 CONNECTIONS = (
     "flow refract --connect refract.floor=flow.picture --set flow.opacity=0 --set tint=0",
-    "wave flow --connect flow.terrain=wave.height --set wave.opacity=0.5",
+    "wave flow --connect flow.terrain=wave.height --set wave.opacity=0.5 --set color=speed"
+    " --set flow.palette=ember --set gather=1 --set wave.speed=0.1",
     "chladni flow --connect flow.terrain=chladni.amplitude --set view=amplitude"
     " --set chladni.opacity=0.3",
 )

@@ -117,5 +117,5 @@ class Chladni(sb.Sketch):
         canvas.caption(f"{self.playing:.0f} Hz")
 
     @sb.output
-    def amplitude(self) -> np.ndarray:
+    def amplitude(self) -> sb.Grid:
         return self.plate.amplitude()

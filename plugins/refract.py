@@ -1,11 +1,8 @@
 """Any picture, seen through moving water."""
 
-import numpy as np
-
 import sketchbook as sb
 from sketchbook.canvas import floors
-from sketchbook.fields import Swell, Wave
-from sketchbook.fields.rain import Rain
+from sketchbook.fields import Rain, Swell, Wave
 
 MEDIA = {"air": 1.0, "water": 1.333, "glass": 1.52, "diamond": 2.42}
 
@@ -80,5 +77,5 @@ class Refract(sb.Sketch):
         self.pool.clear()
 
     @sb.output
-    def height(self) -> np.ndarray:
+    def height(self) -> sb.Grid:
         return self.pool.height

@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 import sketchbook as sb
-from sketchbook.fields import Wave, noise_map
-from sketchbook.fields.rain import Rain
+from sketchbook.fields import Rain, Wave, noise_map
 
 SCENES = [
     "pool", "drum", "single-slit", "double-slit", "lens", "frosted-glass", "two-sources", "beats",
@@ -135,5 +134,5 @@ class Pool(sb.Sketch):
     splash_tool, wall_tool, lens_tool, source_tool, erase_tool = tool.keys("12345")
 
     @sb.output
-    def height(self) -> np.ndarray:
+    def height(self) -> sb.Grid:
         return self.pool.height

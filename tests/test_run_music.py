@@ -95,9 +95,12 @@ def test_keys_record_and_change_scene_in_the_window(display):
     with Live(write("set.toml", SET), display=display) as show:
         show.plays_on()  # by when the window has stopped moving
         show.point(20, 20)
-        for key, answer in [("v", "Recording to"), ("Right", "count 38"), ("k", "Making")]:
+        for key, answer in [("v", "Recording to"), ("k", "Making")]:
             show.xdotool("key", key)
             show.hears(answer)
+        until(lambda: "count 38" in show.said, "the next scene's unseen trial")
+        show.xdotool("key", "Right")
+        show.hears("count 38", times=2)
         show.xdotool("key", "Escape")
         assert show.ends() == 0
     assert Path(show.found(r"Saved (.*\.mp4): .* frames lost")).stat().st_size

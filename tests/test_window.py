@@ -118,7 +118,7 @@ def test_a_performer_at_the_window(display):
 
         show.xdotool("windowsize", show.window(), 900, 400)
         until(lambda: (seen := show.look()).shape[1] == 900 and seen[395, 790, 1] > 90, "a resize")
-        assert not show.look()[:, :90].any()
+        until(lambda: not show.look()[:, :90].any(), "black beside the picture")
         click(500, 200)
         until(lambda: near(centre(show.look(), 2), (500, 200)), "the dot under the pointer")
 

@@ -14,7 +14,7 @@ from sketchbook.compute.texture import blend, locate
 
 Kernel = Callable[..., Any]
 CHUNK = 8192
-RUN = 640
+RUN = 1920
 
 
 def over_rows(cell: Kernel) -> Kernel:
@@ -52,6 +52,8 @@ def sampling(aim: Kernel, finish: Kernel, twice: bool) -> Kernel:
     def fetch(
         texels: Array, start: int, places: Array, first: int, size: int, picture: Array, width: int
     ) -> None:
+        for k in range(0, size, 8):  # what the rows a little further down will want
+            prefetch(picture, places[first + k] + 6 * width)
         for k in range(size):
             index = places[first + k]
             if (

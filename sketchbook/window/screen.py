@@ -83,9 +83,8 @@ class Screen:
 
     def _pace(self) -> None:
         """Frames take uneven times to make. After a late one, the lag is worked off gently."""
-        with self._changed:
-            early = self._shown_at + CATCH_UP * self._dt - time.perf_counter()
-            self._changed.wait_for(lambda: self._waiting, max(early, 0))
+        if not self._waiting:
+            time.sleep(max(self._shown_at + CATCH_UP * self._dt - time.perf_counter(), 0))
         self._shown_at = time.perf_counter()
 
 

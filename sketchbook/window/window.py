@@ -91,7 +91,10 @@ class Window:
         wheel = self._guarded(self._wheel)
         methods["mouse_wheel"] = lambda _, event: wheel(event)
         self._g = type("Sketchbook", (load_py5().Sketch,), methods)()
-        self._g.run_sketch(block=False, py5_options=[f"--display={self._display}"])
+        # On macOS py5 has to keep the main thread, for the event loop.
+        self._g.run_sketch(
+            block=sys.platform == "darwin", py5_options=[f"--display={self._display}"]
+        )
         # py5's own wait is too coarse, and signals need this thread awake.
         while not self._g.is_dead:
             time.sleep(0.03)
