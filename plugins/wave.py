@@ -19,7 +19,7 @@ class Pool(sb.Sketch):
     palette = sb.Palette("auto")
     speed = sb.Param(0.2, 0.02, 1, unit="heights/s", log=True)
     damping = sb.Param(3.0, 0.2, 120, unit="s", log=True, help="Time for a wave to halve")
-    rain = sb.Param(3.0, 0, 40, unit="drops/s", help="In the pool and on the drum")
+    rain = sb.Param(4.5, 0, 40, unit="drops/s", help="In the pool and on the drum")
     wavelength = sb.Param(0.05, 0.02, 0.3, unit="heights", log=True, help="Of the sources")
     contrast = sb.Param(1.0, 0.1, 8, log=True)
     tool = sb.Choice("splash", ["splash", "wall", "lens", "source", "erase"])
@@ -37,7 +37,7 @@ class Pool(sb.Sketch):
         if scene in ("single-slit", "double-slit", "lens", "frosted-glass"):
             pool.source((0.01, -0.1), 1, 0.9 if "slit" in scene else 0.35, to=(0.01, 1.1))
         if scene == "drum":
-            pool.set_walls(np.hypot(x, y) > 0.48 * min(width, 1))
+            pool.set_walls(0.5 + (np.hypot(x, y) - 0.48 * min(width, 1)) * pool.rows / 3)
         elif scene in ("pulse", "standing"):
             pool.set_walls(np.maximum(abs(x), abs(y)) > 0.48 * min(width, 1))
         elif "slit" in scene:
@@ -65,7 +65,7 @@ class Pool(sb.Sketch):
             pool.set_height(9 * np.exp(-(x**2 + y**2) / 0.022**2))
         if self.walls:
             pool.set_walls(sb.read_mask(self.walls))
-        self.rain_cloud = Rain(world.size, world.rng)
+        self.rain_cloud = Rain(world.size, world.rng, height=1.9)
         self.rainy = scene in ("pool", "drum", "cliff")
         self.hurry = 4.0 * bool(pool.sources)  # so that the first waves soon cross the pool
         if self.rainy:

@@ -18,8 +18,8 @@ def tiles(x: float, y: float, t: float) -> Color:
     glaze *= mix(0.84, 1.0, smoothstep(0.0, 0.07, inset))
     face = smoothstep(-0.008, 0.008, inset)
     return (
-        mix(0.30, mix(0.52, 0.13, deep) * glaze, face),
-        mix(0.42, mix(0.72, 0.42, deep) * glaze, face),
+        mix(0.13, mix(0.23, 0.06, deep) * glaze, face),
+        mix(0.36, mix(0.62, 0.36, deep) * glaze, face),
         mix(0.48, mix(0.76, 0.66, deep) * glaze, face),
     )
 

@@ -76,16 +76,16 @@ class Obstacles:
 
         if mask.ndim != 2 or not mask.size:
             raise SketchbookError(f"A wall mask needs two axes, not the shape {mask.shape}.")
-        if mask.shape == self.solid.shape:
-            exact = mask.astype(bool)
-        else:
-            picture = Image.fromarray(mask.astype(bool).astype(np.uint8) * 255)
-            picture = ImageOps.pad(picture, self.solid.shape[::-1], Image.Resampling.BICUBIC)
-            exact = np.asarray(picture) > 100
-        soft = Image.fromarray(exact.astype(np.uint8) * 255).filter(ImageFilter.GaussianBlur(1))
+        if mask.shape == self.solid.shape and mask.dtype.kind == "f":
+            self.solid[:] = np.nan_to_num(mask).clip(0, 1)
+            self.version += 1
+            return
+        picture = Image.fromarray(mask.astype(bool).astype(np.uint8) * 255)
+        picture = ImageOps.pad(picture, self.solid.shape[::-1], Image.Resampling.BICUBIC)
+        exact, soft = np.asarray(picture) > 110, picture.filter(ImageFilter.GaussianBlur(1))
         # The blur rounds off the cells' corners, but may not move any across the threshold.
         level = np.asarray(soft) / 255
-        self.solid[:] = np.where(exact, np.maximum(level, 0.55), np.minimum(level, 0.45))
+        self.solid[:] = np.where(exact, np.maximum(level, 0.51), np.minimum(level, 0.49))
         self.version += 1
 
 

@@ -183,7 +183,10 @@ class Wave(WaveGrid):
         self.sources = [s for s in self.sources if s.end or not s.near(at, to, radius)]
 
     def set_walls(self, mask: ArrayLike) -> None:
-        """Build walls where a mask of any size is true. It is centred and scaled to fit."""
+        """Build walls where a mask of any size is true. It is centred and scaled to fit.
+
+        Floats in the pool's own shape make a wall where they pass 0.5, with a smoother edge.
+        """
         self.obstacles.set_walls(np.asarray(mask))
 
     def set_speed(self, speed: ArrayLike) -> None:
