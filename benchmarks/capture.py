@@ -61,9 +61,8 @@ def take_cost(screen: rig.Rig) -> dict:
 def measure():
     with rig.screen() as screen:
         for sketch, size in (("wave", "1920x1080"), *((name, "1280x720") for name in rig.SKETCHES)):
-            screen.warm(sketch, "--size", size)
             figures = screen.play(
-                "run", sketch, "--size", size, "--seconds", 20, "--record", "live.mp4"
+                "run", sketch, "--size", size, "--seconds", 10, "--record", "live.mp4"
             )
             yield (
                 f"record {sketch} at {size}",

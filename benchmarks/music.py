@@ -33,7 +33,6 @@ def measure():
         port = rig.free_port()
         client = SimpleUDPClient("127.0.0.1", port)
         (screen.folder / "lamp.py").write_text(LAMP)
-        screen.warm("lamp.py")
         process = screen.start("run", "lamp.py", "--osc", port)
         rig.until(lambda: screen.pixel(960, 500) == (1, 0, 0))
         time.sleep(5)
@@ -63,7 +62,6 @@ def measure():
                     sent += 1
                 time.sleep(0.002)
 
-        screen.warm("wave")
         for rate in (2000, 20_000):
             yield (
                 f"wave, {rate:,} messages a second",

@@ -71,24 +71,20 @@ def desk(screen: rig.Rig, sketch: str) -> dict:
 def measure():
     with rig.screen() as screen:
         screen.warm("wave", "flow")
-        yield "wave + flow, 1080p", screen.play("run", "wave", "flow", "--seconds", 12)
+        yield "wave + flow, 1080p", screen.play("run", "wave", "flow", "--seconds", 10)
         for pair in itertools.combinations(rig.SKETCHES, 2):
-            screen.warm(*pair, "--size", "1280x720")
             yield (
                 f"{' + '.join(pair)}, 720p",
-                screen.play("run", *pair, "--size", "1280x720", "--seconds", 8),
+                screen.play("run", *pair, "--size", "1280x720", "--seconds", 5),
             )
         every_change = ["wave", "chladni", "refract", "flow", "wave", "refract", "chladni", "flow"]
         show = show_of(screen, every_change, 3, 2)
-        screen.warm(show, "--size", "1280x720")
         yield (
             "crossfading through all four, 720p",
             screen.play("run", show, "--size", "1280x720", "--seconds", 25),
         )
-        show = show_of(screen, (every_change * 7)[:50], 0.7, 0.2)
-        yield "50 scenes, 720p", screen.play("run", show, "--size", "1280x720", "--seconds", 36)
-        screen.warm("demo")
-        yield "demo, 1080p", screen.play("run", "demo", "--seconds", 120)
+        show = show_of(screen, (every_change * 7)[:50], 0.4, 0.1)
+        yield "50 scenes, 720p", screen.play("run", show, "--size", "1280x720", "--seconds", 21)
         (screen.folder / "lamp.py").write_text(LAMP)
         yield "an open desk on wave", desk(screen, "wave")
         yield "slider to preview", desk(screen, "lamp.py")

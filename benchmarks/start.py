@@ -34,6 +34,6 @@ def measure():
                 f"first frame of {sketch}, s",
                 {
                     "very_first": cold,
-                    "compiled": statistics.median(first_frame(screen, sketch) for _ in range(3)),
+                    "compiled": statistics.median(first_frame(screen, sketch) for _ in range(2)),
                 },
             )

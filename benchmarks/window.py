@@ -6,7 +6,7 @@ import sys
 from benchmarks import rig
 from sketchbook.discovery import bundled
 
-SECONDS = 8
+SECONDS = 5
 
 
 def presets(sketch: str) -> list[str]:
@@ -17,7 +17,7 @@ def measure():
     with rig.screen() as screen:
         for sketch in rig.SKETCHES:
             screen.warm(sketch)
-            yield sketch, screen.play("run", sketch, "--seconds", 2 * SECONDS)
+            yield sketch, screen.play("run", sketch, "--seconds", 3 * SECONDS)
         yield (
             "flow, a million",
             screen.play("run", "flow", "--set", "count=1000000", "--seconds", SECONDS),

@@ -68,7 +68,9 @@ class Pool(sb.Sketch):
         self.rain_cloud = Rain(world.size, world.rng, height=1.9)
         self.rainy = scene in ("pool", "drum", "cliff")
         self.hurry = 4.0 * bool(pool.sources)  # so that the first waves soon cross the pool
-        if self.rainy:
+        if self.rainy and pool.obstacles.has_walls:  # which would cut ready-made rings
+            self.rain_cloud.drop(world.centre - 0.1, size=2)
+        elif self.rainy:
             self.rain_cloud.head_start(pool, drops=11)
 
     def step(self, tick: sb.Tick) -> None:

@@ -206,3 +206,13 @@ def test_py5_paints_in_the_window_and_in_a_render(display):
         until(lambda: centre(show.look()) == (120, 70), "the square")
         Path("painter.py").write_text(PAINTER.replace("100, 50", "200, 50"))
         until(lambda: centre(show.look()) == (220, 70), "the edit")
+
+
+def test_a_storm_of_resizes_does_not_end_the_show(display):
+    with Running("run", "card.py", *SMALL, "--fps", 240, display=display) as show:
+        window = show.window()
+        for turn in range(40):
+            sizes = (("windowsize", window, 400 + 37 * n + turn, 300 + 11 * n) for n in range(10))
+            show.xdotool(*(word for size in sizes for word in (*size, "sleep", 0.004)))
+        show.process.terminate()
+        assert show.ends() == 0 and "Exception" not in show.said

@@ -136,6 +136,10 @@ class Window:
         g.text_size(hud.TEXT_SIZE)
         g.text(" ", 0, 0)
         self._native().setFocusTraversalKeysEnabled(False)
+        if sys.platform == "linux":
+            # A resize can destroy X's second buffer in mid-flip, which kills Processing's thread.
+            # Whole frames need none.
+            self._native().createBufferStrategy(1)
 
     def _native(self) -> Any:
         return self._g.get_surface().get_native()
