@@ -1,10 +1,13 @@
 """A layered show with a recording, OSC, the pointer, cues, resizes and edits, a third of them broken.
 
-It lasts 30 minutes, or SOAK_MINUTES. Then the end of its take is replayed and compared with a still.
+It lasts 30 minutes, or SOAK_MINUTES. Near the end it saves a still, and while it plays on, its take is
+replayed up to there and compared.
 """
 
+import json
 import os
 import random
+import re
 import shutil
 import statistics
 import subprocess
@@ -18,6 +21,7 @@ from pythonosc.udp_client import SimpleUDPClient
 from benchmarks import rig
 from sketchbook.discovery import bundled
 from sketchbook.engine.take import Take
+from sketchbook.sinks.recipe import read_recipe
 
 SHOW = """version = 1
 [master]
@@ -66,6 +70,17 @@ def edited(source: str, rng: random.Random) -> str:
     return source.replace("0.07 * tick.time", f"{rng.uniform(0.05, 0.09):.5f} * tick.time")
 
 
+def replay_of_a_still(screen: rig.Rig, client: SimpleUDPClient) -> subprocess.Popen:
+    client.send_message("/still", [])
+    rig.until(lambda: re.search(r"Saved \S+png", screen.log), pause=0.1)
+    time.sleep(1)
+    (still,) = screen.folder.glob("show-*.png")
+    start = json.loads(read_recipe(still))["command"]
+    words = "replay", "night.take", "--start", start[start.index("--start") + 1], "--frames", "1"
+    command = ["nice", *rig.COMMAND, *words, "--threads", "1", "-o", "again.png"]
+    return subprocess.Popen(command, cwd=screen.folder, env=screen.env, stderr=subprocess.DEVNULL)
+
+
 def measure():
     seconds, rng = 60 * float(os.environ.get("SOAK_MINUTES", 30)), random.Random(0)
     with rig.screen(1280, 720) as screen:
@@ -96,7 +111,7 @@ def measure():
             "night.take",
         )
         rig.until(lambda: len({screen.pixel(x, 340) for x in range(500, 800, 7)}) > 5, 120)
-        began, memory, saves = time.perf_counter(), [], 0
+        began, memory, saves, replay = time.perf_counter(), [], 0, None
         window = xdotool("search", "--name", "^sketchbook: ").split()[0]
         while (now := time.perf_counter() - began) < seconds:
             assert show.poll() is None, screen.log[-2000:]
@@ -122,9 +137,9 @@ def measure():
                 saves += 1
                 (folder / "mine.py").write_text(edited(source, rng))
                 memory.append(rig.megabytes(show))
+            if now > 0.75 * seconds and not replay:
+                replay = replay_of_a_still(screen, client)
             time.sleep(0.05)
-        client.send_message("/still", [])
-        time.sleep(0.5)
         show.terminate()
         lasted = time.perf_counter() - began
         yield "exit status", show.wait()
@@ -143,18 +158,5 @@ def measure():
         take = Take(folder / "night.take")
         yield "take", {"seconds": take.seconds, "MB": take.path.stat().st_size / 1e6}
         (still,) = folder.glob("show-*.png")
-        words = subprocess.run(
-            [*rig.COMMAND, "info", still], capture_output=True, text=True
-        ).stdout.split()
-        status = screen.start(
-            "replay",
-            "night.take",
-            "--start",
-            words[words.index("--start") + 1],
-            "--frames",
-            1,
-            "-o",
-            "again.png",
-        ).wait()
-        same = not status and np.array_equal(Image.open(still), Image.open(folder / "again.png"))
-        yield "replay of the last still is the same", bool(same)
+        same = not replay.wait() and np.array_equal(Image.open(still), Image.open(folder / "again.png"))
+        yield "replay of the still is the same", bool(same)

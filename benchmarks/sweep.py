@@ -20,7 +20,7 @@ MENUS = ("scene", "view", "shape", "field", "surface", "show", "pattern", "color
 TENFOLD = {
     "wave": {"detail": 1708},
     "chladni": {"grains": 3_000_000},
-    "refract": {"detail": 1138},
+    "refract": {"detail": 911},
     "flow": {"count": 600_000},
 }
 """Ten times the cells, grains or particles."""

@@ -28,7 +28,7 @@ class Refract(sb.Sketch):
     amplitude2 = sb.Param(0.0025, 0, 0.02, unit="heights")
     wavelength2 = sb.Param(0.19, 0.03, 1, unit="heights", log=True)
     direction2 = sb.Param(130.0, 0, 360, unit="°")
-    detail = sb.Param(360, 60, 4320, unit="rows", log=True)
+    detail = sb.Param(288, 60, 4320, unit="rows", log=True)
     floor = sb.Input("picture", help="Another layer's picture, in place of the image")
 
     def setup(self, world: sb.World) -> None:

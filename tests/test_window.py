@@ -210,6 +210,7 @@ def test_py5_paints_in_the_window_and_in_a_render(display):
 
 def test_a_storm_of_resizes_does_not_end_the_show(display):
     with Running("run", "card.py", *SMALL, "--fps", 240, display=display) as show:
+        until(lambda: near(centre(show.look()), (108, 108)), "the dot")
         window = show.window()
         for turn in range(40):
             sizes = (("windowsize", window, 400 + 37 * n + turn, 300 + 11 * n) for n in range(10))
