@@ -35,12 +35,8 @@ py5.run_sketch()
 def take_cost(screen: rig.Rig) -> dict:
     """An hour in which the pointer moves in every tick."""
     ticks, path = 216_000, screen.folder / "hour.take"
-    writer = take.TakeWriter(
-        path.open("wb"),
-        take.Header(take.FORMAT, take.VERSION, Plan(Show("", [])), "cpu", ""),
-        None,
-        print,
-    )
+    header = take.Header(take.FORMAT, take.VERSION, Plan(Show("", [])), "cpu", "")
+    writer = take.TakeWriter(path, header, lambda _: None)
     began = time.process_time()
     for index in range(ticks):
         writer.note_tick(

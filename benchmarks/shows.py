@@ -79,6 +79,7 @@ def measure():
             )
         every_change = ["wave", "chladni", "refract", "flow", "wave", "refract", "chladni", "flow"]
         show = show_of(screen, every_change, 3, 2)
+        screen.warm(show, "--size", "1280x720")
         yield (
             "crossfading through all four, 720p",
             screen.play("run", show, "--size", "1280x720", "--seconds", 25),

@@ -158,5 +158,7 @@ def measure():
         take = Take(folder / "night.take")
         yield "take", {"seconds": take.seconds, "MB": take.path.stat().st_size / 1e6}
         (still,) = folder.glob("show-*.png")
-        same = not replay.wait() and np.array_equal(Image.open(still), Image.open(folder / "again.png"))
+        same = not replay.wait() and np.array_equal(
+            Image.open(still), Image.open(folder / "again.png")
+        )
         yield "replay of the still is the same", bool(same)

@@ -17,8 +17,8 @@ from sketchbook.params import BLENDS
 
 Rgb = tuple[float, float, float]
 OVER, ADD, SCREEN, LIGHTEN = range(4)
-BARE, PIXELS, LIGHT = range(3)
-"""What a mark is blended with: black, the packed frame, or the floating-point copy."""
+BARE, PIXELS, UNDER, LIGHT = range(4)
+"""What a mark is blended with: black, the packed frame, another frame, or the floating-point copy."""
 KNEE = 0.6
 """Added light is exact up to here, and then eases towards white without ever clipping."""
 
@@ -82,6 +82,20 @@ class Compositor:
             compute.grid(painter, box or self.whole, *args)
         self._keep, self._blank = 1.0, False
 
+    def lay_over(self, under: Array, color: Kernel, *args: Any, blend: str, opacity: float) -> None:
+        """Become another frame with a mark on it, in one pass instead of two."""
+        painter, how = (
+            _painter(color, UNDER, BLENDS.index(blend)),
+            (1.0, (0.0, 0.0, 0.0), float(opacity)),
+        )
+        compute.grid(painter, self.whole, self.pixels, (under,), how, *args)
+        self._keep, self._background, self._blank, self._in_light = (
+            1.0,
+            (0.0, 0.0, 0.0),
+            False,
+            False,
+        )
+
     def settle(self) -> None:
         """Carry out a fade that no mark has."""
         if self._keep != 1:
@@ -131,7 +145,7 @@ def add_softly(below: float, light: float) -> float:
 @wrapping
 def _painter(color: Kernel, route: int, blend: int) -> Kernel:
     """Compiled for one route and one blend, as most of a pixel's work would be choosing."""
-    bare, in_light = route == BARE, route == LIGHT
+    bare, under, in_light = route == BARE, route == UNDER, route == LIGHT
     adds, screens, lightens = blend == ADD, blend == SCREEN, blend == LIGHTEN
 
     def blended(below: float, above: float, alpha: float) -> float:
@@ -150,6 +164,8 @@ def _painter(color: Kernel, route: int, blend: int) -> Kernel:
         keep, ground, opacity = how
         if in_light:
             r, g, b = light[0][y, x], light[1][y, x], light[2][y, x]
+        elif under:
+            r, g, b = unpack(light[0][y, x])
         else:
             r, g, b = unpack(pixels[y, x])
         red, green, blue, alpha = color(y, x, *args)

@@ -41,9 +41,13 @@ class Mixer:
     def mix(self, name: str, parts: list[Part]) -> Array:
         """The parts from the bottom up. One opaque part is handed back as it is."""
         parts = [part for part in parts if part[2] > 0]
-        if len(parts) == 1 and parts[0][2] == 1 and parts[0][1] != "add":
+        solid = parts and parts[0][2] == 1 and parts[0][1] != "add"
+        if solid and len(parts) == 1:
             return parts[0][0]
         onto = self._cleared(name)
+        if solid:
+            (under, *_), (pixels, blend, opacity), *parts = parts
+            onto.lay_over(under, opaque, pixels, blend=blend, opacity=opacity)
         for pixels, blend, opacity in parts:
             onto.paint(opaque, pixels, blend=blend, opacity=opacity)
         onto.settle()

@@ -6,8 +6,11 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
+import numpy as np
 
+from sketchbook import compute
 from sketchbook import events as ev
+from sketchbook.engine.master import Mixer
 from sketchbook.engine.plan import Show
 from sketchbook.engine.stage import Stage
 from sketchbook.errors import SketchbookError
@@ -75,8 +78,10 @@ class Backstage:
         plan = msgspec.structs.replace(stage.plan, show=Show("", [scene]))
         revisions = {sketch: past[-1] for sketch, past in list(stage.cast.history.items())}
         unseen = Stage(plan, stage.cast.library, report=lambda _: None, revisions=revisions)
-        unseen.advance([ev.Set(layer.name, layer.mixing[0], 0.5) for layer in unseen.layers])
-        unseen.advance()
+        unseen.advance([ev.Late(stepped=True)])
+        if (frame := unseen.advance()) is not None:
+            pixels = compute.array(frame, np.uint32)
+            Mixer(stage.size).mix("fade", [(pixels, "over", 1.0), (pixels, "over", 0.5)])
 
     def _deliver(self, key: Hashable) -> None:
         with self._lock:
