@@ -1,3 +1,4 @@
+import gc
 import itertools
 import os
 import re
@@ -55,6 +56,7 @@ def run(
     """Play sketches or a show in a window, and reload them on every save."""
     from sketchbook.perform.spare import Spare
 
+    gc.disable()  # until the show starts: importing makes no garbage worth the search
     spare = Spare()
     spare.wake()  # Its seconds of starting up should pass before the first frame, not after.
 

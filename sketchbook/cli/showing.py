@@ -96,6 +96,7 @@ def present(
     # A kernel's thread should not wait 5 ms for the GIL, nor a frame for a sweep of the whole heap.
     sys.setswitchinterval(0.0005)
     gc.freeze()
+    gc.enable()
     try:
         window.run(host.run, finish) if window else host.run()
     finally:

@@ -16,6 +16,8 @@ from typing import Any
 
 import numba
 from numba.core import serialize
+from numba.core.caching import NullCache
+from numba.core.runtime import rtsys
 
 from sketchbook import folders
 
@@ -40,7 +42,15 @@ def one_file_each(dispatcher: Any, digest: str) -> Any:
     """Name each compiled version after its types. numba numbers them, in an index that the show and
     its spare processes could write at the same time, and so mix them up.
     """
-    dispatcher._cache._cache_file = _Files(digest)
+    disk = dispatcher._cache
+
+    def load(signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return disk._load_overload(signature, context)
+
+    if not isinstance(disk, NullCache):
+        # numba's own way to load first sets up its whole compiler, which takes half a second.
+        disk._cache_file, disk.load_overload = _Files(digest), load
     return dispatcher
 
 

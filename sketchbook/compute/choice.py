@@ -1,11 +1,14 @@
 """Picks the device for `--device auto`, by trying the job on each."""
 
+import ctypes
 import importlib.util
 import logging
+import sys
 import time
 from collections.abc import Callable
 from typing import Any
 
+import numba
 import numpy as np
 
 from sketchbook import compute
@@ -20,13 +23,17 @@ def card() -> tuple[bool, str]:
     """Whether there is a GPU to use, and its name or the reason why not."""
     if not importlib.util.find_spec("numba_cuda"):
         return False, 'the CUDA extra is not installed (pip install ".[cuda]" in a clone)'
+    if numba.config.ENABLE_CUDASIM:
+        return True, "numba's simulator"
+    try:  # Importing numba's CUDA side takes over half a second, so first look for a driver.
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False, "no NVIDIA driver was found"
     try:
-        from numba import config, cuda
+        from numba import cuda
 
-        if config.ENABLE_CUDASIM:
-            return True, "numba's simulator"
         if not cuda.is_available():
-            return False, "no NVIDIA GPU and driver were found"
+            return False, "no NVIDIA GPU was found"
         name = cuda.get_current_device().name
     except Exception as error:
         return False, f"CUDA failed to start ({str(error).strip().splitlines()[0][:120]})"

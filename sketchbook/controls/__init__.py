@@ -1,7 +1,13 @@
 """The outside world as events: OSC, MIDI and sound. Each kind is imported only when opened."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from sketchbook.discovery.hooks import hookimpl
-from sketchbook.ports import Control, Port, Source
+
+if TYPE_CHECKING:  # `sketchbook list` should not wait for these
+    from sketchbook.ports import Control, Port, Source
 
 
 @hookimpl

@@ -3,12 +3,17 @@
 A package joins through an entry point in the group `sketchbook`.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pluggy
 
-from sketchbook.ports import Control, Output, Port, Sink, Source
+if TYPE_CHECKING:  # `sketchbook list` should not wait for these
+    from sketchbook.ports import Control, Output, Port, Sink, Source
+
 
 hookspec = pluggy.HookspecMarker("sketchbook")
 hookimpl = pluggy.HookimplMarker("sketchbook")

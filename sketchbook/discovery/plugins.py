@@ -1,14 +1,19 @@
 """Loads plugins, each on its own, so that a broken one costs only itself."""
 
+from __future__ import annotations
+
 import logging
 from importlib.metadata import entry_points
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pluggy
 
 from sketchbook.discovery import hooks
 from sketchbook.errors import SketchbookError
-from sketchbook.ports import Control, Output, Port, Sink, Source
+
+if TYPE_CHECKING:  # `sketchbook list` should not wait for these
+    from sketchbook.ports import Control, Output, Port, Sink, Source
 
 log = logging.getLogger(__name__)
 

@@ -3,17 +3,21 @@
 This module is the pluggy plugin. Encoders are imported only when an output is opened.
 """
 
+from __future__ import annotations
+
 import os
 import re
 from functools import cache
 from importlib import import_module
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sketchbook.discovery.hooks import hookimpl
 from sketchbook.errors import SketchbookError, unknown
-from sketchbook.ports import Output, Sink
 from sketchbook.sinks.checked import Checked, explained
+
+if TYPE_CHECKING:  # `sketchbook list` should not wait for these
+    from sketchbook.ports import Output, Sink
 
 QUALITIES = ("fast", "good", "best")
 LONGEST_SIDE = 16_384

@@ -1,11 +1,16 @@
 """What every sink shares: the checks on its input and the wording of its failures."""
 
+from __future__ import annotations
+
 import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from sketchbook.errors import SketchbookError
-from sketchbook.ports import Frame, Output, Samples, Sink
+
+if TYPE_CHECKING:  # `sketchbook list` should not wait for these
+    from sketchbook.ports import Frame, Output, Samples, Sink
 
 LONGEST_FILL = 5
 """Seconds of skipped frames that are filled with repeats. A laptop's sleep must not fill a disk."""
