@@ -3,13 +3,15 @@
 Rows are widened first. What is left for each pixel is four neighbouring rows, with no look-ups.
 """
 
-from functools import cache
+from functools import lru_cache
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from sketchbook import compute
 from sketchbook.canvas.compositor import Compositor
-from sketchbook.compute.device import Kernel
-from sketchbook.compute.maths import Array, clamp, f32, floor, i32
+from sketchbook.compute import taps
+from sketchbook.compute.maths import clamp, f32, floor, i32
 from sketchbook.errors import SketchbookError
 
 
@@ -33,10 +35,33 @@ def stretch(
     if area:
         across = down = 1 / (area.cell * onto.height)
         left, top = area.left / area.cell, area.top / area.cell
-    wide = tuple(onto.scratch(f"{name}{k}", (rows, onto.width)) for k in range(1 + slopes))
-    columns = across, 0.5 * across - left - 0.5
-    compute.grid(_widener(slopes), (rows, onto.width), wide, compute.flat(grid), cols, columns)
+    room = rows, (onto.width + 15) // 16 * 16 + taps.LANES
+    wide = tuple(onto.scratch(f"{name}{k}", room) for k in range(1 + slopes))
+    runs = _runs(cols, onto.width, across, left, slopes, compute.device())
+    compute.grid(taps.resample, (rows, len(runs[0])), wide, grid, runs, cost=taps.LANES)
     return wide, down, 0.5 * down - top - 0.5, across * onto.height, down * onto.height
+
+
+@lru_cache(maxsize=32)
+def _runs(
+    cols: int, width: int, across: float, left: float, slopes: bool, device: str
+) -> tuple[Any, ...]:
+    """Each pixel's four cells and their weights. A cell past the border counts as the last."""
+    pixels = np.arange(width)
+    places = ((pixels + 0.5) * across - left - 0.5).clip(-2, cols + 1)
+    whole = np.floor(places).astype(int)
+    first, weights = (whole - 1).clip(0, max(cols - 4, 0)), np.zeros((1 + slopes, 4, width))
+    for tap, alone in enumerate(np.eye(4)):
+        slots = (whole - 1 + tap).clip(0, cols - 1) - first
+        for own, spline in zip(weights, (_value, _slope), strict=False):
+            own[slots, pixels] += spline(*alone, places - whole)
+    starts, picks, weights, length = taps.in_runs(first, weights, cols)
+    return (
+        compute.array(starts, np.int32),
+        compute.array(picks, np.int32),
+        compute.array(weights),
+        length,
+    )
 
 
 def _taps(place: float, count: int) -> tuple[int, int, int, int, float]:
@@ -59,19 +84,6 @@ def _value(a: float, b: float, c: float, d: float, s: float) -> float:
 def _slope(a: float, b: float, c: float, d: float, s: float) -> float:
     r = 1.0 - s
     return (b - a) * (0.5 * r * r) + (c - b) * (0.5 + r * s) + (d - c) * (0.5 * s * s)
-
-
-@cache
-def _widener(slopes: bool) -> Kernel:
-    def widen(y: int, x: int, wide: Any, grid: Array, cols: int, columns: Any) -> None:
-        i, j, k, m, share = _taps(f32(i32(x)) * columns[0] + columns[1], cols)
-        row = grid[y * cols :]
-        a, b, c, d = row[i], row[j], row[k], row[m]
-        wide[0][y, x] = _value(a, b, c, d, share)
-        if slopes:
-            wide[1][y, x] = _slope(a, b, c, d, share)
-
-    return widen
 
 
 def value_at(stretched: Any, y: int, x: int) -> float:

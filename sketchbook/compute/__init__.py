@@ -12,7 +12,7 @@ import numpy as np
 from sketchbook.compute.cpu import Cpu
 from sketchbook.compute.device import Box, Device, Kernel, Precise, Sampling, Scatter, narrowed
 from sketchbook.compute.jit import uncached
-from sketchbook.compute.lattice import Lattice
+from sketchbook.compute.lattice import Lattice, Pushes
 from sketchbook.compute.maths import Array
 from sketchbook.errors import SketchbookError
 
@@ -70,11 +70,14 @@ def to_numpy(values: Array) -> np.ndarray:
     return download(values)
 
 
-def grid(cell: Kernel, area: tuple[int, int] | Box, *args: Any) -> None:
-    """Call `cell(y, x, *args)` over a shape or a box. It may write only to its own cell."""
+def grid(cell: Kernel, area: tuple[int, int] | Box, *args: Any, cost: int = 1) -> None:
+    """Call `cell(y, x, *args)` over a shape or a box. It may write only to its own cell.
+
+    `cost` is how many plain cells' worth of work a call is.
+    """
     box = (0, area[0], 0, area[1]) if len(area) == 2 else area
     if box[0] < box[1] and box[2] < box[3]:
-        _device.grid(cell, box, narrowed(args))
+        _device.grid(cell, box, narrowed(args), cost)
 
 
 def each(item: Kernel, count: int, *args: Any) -> None:
@@ -92,9 +95,11 @@ def after(job: Scatter | Sampling, finish: Kernel, area: tuple[int, int] | Box, 
         _device.sample(job._replace(args=narrowed(job.args)), finish, box, narrowed(args))
 
 
-def stencil(inner: Kernel, outer: Kernel | None, on: Lattice, steps: int, *args: Any) -> None:
+def stencil(
+    inner: Kernel, outer: Kernel | None, on: Lattice, steps: int, pushes: Pushes, *args: Any
+) -> None:
     """Step `next = cell(y, x, now, before, north, south, west, east, *args)`, in padded indices."""
-    _device.stencil(inner, outer, on, steps, narrowed(args))
+    _device.stencil(inner, outer, on, steps, pushes, narrowed(args))
 
 
 def _fill(i: int, values: Array, value: Any) -> None:

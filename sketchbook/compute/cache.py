@@ -25,7 +25,8 @@ from sketchbook import folders
 @cache
 def _folder() -> Path:
     here = Path(__file__).parent
-    toolchain = b"".join((here / name).read_bytes() for name in ("operators.py", "jit.py"))
+    names = "operators.py", "intrinsics.py", "jit.py"
+    toolchain = b"".join((here / name).read_bytes() for name in names)
     return folders.cache(f"kernels/{numba.__version__}-{hashlib.sha256(toolchain).hexdigest()[:8]}")
 
 

@@ -1,14 +1,13 @@
 """Runs kernels on plain threads. OpenMP's threads spin, and collapse when a core is taken."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
-from sketchbook.compute import jit, schedules
+from sketchbook.compute import crew, jit, schedules
 from sketchbook.compute.device import Box, Device, Kernel, Program, Sampling, Scatter
-from sketchbook.compute.lattice import WRAP, Lattice
+from sketchbook.compute.lattice import TOP, WRAP, Lattice, Pushes
 from sketchbook.compute.maths import Array
 from sketchbook.compute.translate import Translation
 
@@ -24,7 +23,6 @@ class Cpu(Device):
 
     def __init__(self, threads: int) -> None:
         self.threads = threads
-        self._helpers = ThreadPoolExecutor(max(threads - 1, 1), "kernel")
 
     def zeros(self, shape: tuple[int, ...], dtype: Any) -> Array:
         size = math.prod(shape) * np.dtype(dtype).itemsize
@@ -38,8 +36,8 @@ class Cpu(Device):
     def entry_point(self, made: Translation) -> Any:
         return jit.entry_point(made)
 
-    def grid(self, cell: Kernel, box: Box, args: tuple[Any, ...]) -> None:
-        band = max(CELLS_A_PIECE // (box[3] - box[2]), 1)
+    def grid(self, cell: Kernel, box: Box, args: tuple[Any, ...], cost: int = 1) -> None:
+        band = max(CELLS_A_PIECE // (cost * (box[3] - box[2])), 1)
         pieces = math.ceil((box[1] - box[0]) / band)
         self._share(self.program(schedules.over_rows, cell), pieces, box, band, *args)
 
@@ -84,32 +82,36 @@ class Cpu(Device):
         self._share(program, pieces, records, starts, buffers, box, cols, job.args, *args)
 
     def stencil(
-        self, inner: Kernel, outer: Kernel | None, on: Lattice, steps: int, args: tuple[Any, ...]
+        self,
+        inner: Kernel,
+        outer: Kernel | None,
+        on: Lattice,
+        steps: int,
+        pushes: Pushes,
+        args: tuple[Any, ...],
     ) -> None:
         program = self.program(schedules.in_sweeps, inner, outer)
+        rows, cols, amounts = pushes
+        row_starts = np.searchsorted(rows, TOP + np.arange(on.rows + 1)) if len(rows) else rows
         while steps:
             together = min(steps, STEPS_A_SWEEP, max(on.rows // 2, 1))
             worth = on.rows * on.cols * together // (8 * CELLS_A_PIECE)
             parts = max(min(4 * self.threads, worth, on.rows // (2 * together)), 1)
             parts = 1 if self.threads == 1 else parts - parts % min(parts, self.threads)
-            state = (together, on.now, on.before, on.layout, *args)
+            state = (together, on.now, on.before, on.layout, row_starts, cols, amounts, *args)
             self._share(program, parts, parts, False, *state)
             if together > 1 and (parts > 1 or on.border == WRAP):
                 self._share(program, parts // 4, parts, True, *state)
             if together % 2:
                 on.swap()
-            steps -= together
+            steps, amounts = steps - together, amounts[together:]
 
     def _share(self, program: Program, pieces: int, *args: Any) -> None:
         run, tickets = program.entry, np.zeros(2, np.int64)
         # Alone the first time, so that only this thread compiles, and fails.
         helpers = min(self.threads, pieces) - 1 if run.overloads else 0
-        shares = [self._helpers.submit(run, tickets, *args) for _ in range(helpers)]
         try:
-            run(tickets, *args)
-            for share in shares:
-                if not share.cancel():
-                    share.result()
+            crew.together(run, (tickets, *args), helpers)
         except Exception as error:
             tickets[0] = 1 << 40
             raise program.explain(error) from None

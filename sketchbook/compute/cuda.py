@@ -12,7 +12,7 @@ from sketchbook.compute import cuda_schedules as schedules
 from sketchbook.compute.cache import rehoused
 from sketchbook.compute.cuda_primitives import SIMULATED, TARGET, TILE
 from sketchbook.compute.device import Box, Device, Kernel, Program, Sampling, Scatter
-from sketchbook.compute.lattice import Lattice
+from sketchbook.compute.lattice import Lattice, Pushes
 from sketchbook.compute.maths import Array
 from sketchbook.compute.translate import Translation
 from sketchbook.errors import SketchbookError
@@ -35,6 +35,10 @@ def download(values: Array) -> np.ndarray:
 
 def _clear(i: int, values: Array) -> None:
     values[i] = 0
+
+
+def _push(i: int, now: Array, rows: Array, cols: Array, amounts: Array, step: int) -> None:
+    now[rows[i], cols[i]] += amounts[step, i]
 
 
 class Cuda(Device):
@@ -68,7 +72,7 @@ class Cuda(Device):
             )
         return self._loaded[made.digest]
 
-    def grid(self, cell: Kernel, box: Box, args: tuple[Any, ...]) -> None:
+    def grid(self, cell: Kernel, box: Box, args: tuple[Any, ...], cost: int = 1) -> None:
         self._over_box(self.program(schedules.over_cells, cell), box, args)
 
     def each(self, item: Kernel, count: int, args: tuple[Any, ...]) -> None:
@@ -94,13 +98,21 @@ class Cuda(Device):
         self._totals = dict([*self._totals.items()][-7:]) | {key: totals}
 
     def stencil(
-        self, inner: Kernel, outer: Kernel | None, on: Lattice, steps: int, args: tuple[Any, ...]
+        self,
+        inner: Kernel,
+        outer: Kernel | None,
+        on: Lattice,
+        steps: int,
+        pushes: Pushes,
+        args: tuple[Any, ...],
     ) -> None:
         program = self.program(schedules.in_tiles, inner, outer)
         on.spares = on.spares or tuple(self.zeros(on.now.shape, np.float32) for _ in range(2))
+        if pushed := len(pushes.cols):
+            rows, cols, amounts = map(self.upload, pushes)
         while steps:
             # A rim cell has a memory, which only one tile may update, so tiles cannot overlap.
-            together = 1 if outer else min(steps, STEPS_A_LAUNCH)
+            together = 1 if outer or pushed else min(steps, STEPS_A_LAUNCH)
             core = TILE - 2 * together
             blocks = math.ceil(on.cols / core), math.ceil(on.rows / core)
             self.launch(
@@ -115,6 +127,8 @@ class Cuda(Device):
                 args,
             )
             (on.now, on.before), on.spares = on.spares, (on.now, on.before)
+            if pushed:
+                self.each(_push, pushed, (on.now, rows, cols, amounts, len(amounts) - steps))
             steps -= together
 
     def launch(

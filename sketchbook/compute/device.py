@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sketchbook.compute.diagnose import shader_error
-from sketchbook.compute.lattice import Lattice
+from sketchbook.compute.lattice import Lattice, Pushes
 from sketchbook.compute.maths import Array
 from sketchbook.compute.translate import Target, Translation, translate
 from sketchbook.errors import SketchbookError
@@ -89,7 +89,7 @@ class Device(ABC):
     def upload(self, array: np.ndarray) -> Array: ...
 
     @abstractmethod
-    def grid(self, cell: Kernel, box: Box, args: tuple[Any, ...]) -> None: ...
+    def grid(self, cell: Kernel, box: Box, args: tuple[Any, ...], cost: int = 1) -> None: ...
 
     @abstractmethod
     def each(self, item: Kernel, count: int, args: tuple[Any, ...]) -> None: ...
@@ -102,7 +102,13 @@ class Device(ABC):
 
     @abstractmethod
     def stencil(
-        self, inner: Kernel, outer: Kernel | None, on: Lattice, steps: int, args: tuple[Any, ...]
+        self,
+        inner: Kernel,
+        outer: Kernel | None,
+        on: Lattice,
+        steps: int,
+        pushes: Pushes,
+        args: tuple[Any, ...],
     ) -> None: ...
 
     @abstractmethod

@@ -1,6 +1,9 @@
 """The two time levels of a stencil, padded so that every row starts on a cache line."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
 
 from sketchbook.compute.maths import Array
 
@@ -13,6 +16,19 @@ TOP, LEFT = 1, 16
 
 def padded(rows: int, cols: int) -> tuple[int, int]:
     return rows + 2 * TOP, (cols + 15) // 16 * 16 + 2 * LEFT
+
+
+class Pushes(NamedTuple):
+    """Amounts that are added to some cells after each step. They are in main memory."""
+
+    rows: np.ndarray = np.empty(0, np.int64)
+    cols: np.ndarray = np.empty(0, np.int64)
+    """Padded indices, in the order of memory, with no cell twice."""
+    amounts: np.ndarray = np.empty((0, 0), np.float32)
+    """By step and cell."""
+
+
+NO_PUSHES = Pushes()
 
 
 @dataclass

@@ -7,7 +7,7 @@ only the piece in its hands. No result depends on which thread took which piece.
 from collections.abc import Callable
 from typing import Any
 
-from sketchbook.compute.jit import next_ticket, prefetch
+from sketchbook.compute.intrinsics import next_ticket, prefetch
 from sketchbook.compute.lattice import LEFT, MIRROR, TOP, WRAP, ZERO
 from sketchbook.compute.maths import Array, clamp, f32, floor, i32, pair
 from sketchbook.compute.texture import blend, locate
@@ -221,9 +221,10 @@ def in_sweeps(inner: Kernel, outer: Kernel | None) -> Kernel:
 
     def sweep(
         tickets: Array, parts: int, seams: bool, steps: int, even: Array, odd: Array,
-        layout: tuple[int, ...], *args: Any,
+        layout: tuple[int, ...], row_starts: Array, cols: Array, amounts: Array, *args: Any,
     ) -> None:  # fmt: skip
-        rows, wraps = layout[0], layout[2] == WRAP
+        rows, wraps, pitch = layout[0], layout[2] == WRAP, even.shape[1]
+        share = (pitch // steps + 15) & -16
         while True:
             part = next_ticket(tickets)
             if part >= parts:
@@ -236,8 +237,16 @@ def in_sweeps(inner: Kernel, outer: Kernel | None) -> Kernel:
                 for s in range(steps):
                     r = lead - s
                     if top + upper * s <= r < bottom - lower * s:
+                        # Each step asks for its share of the rows that the next lead will need.
+                        for x in range(s * share, (s + 1) * share, 16):
+                            prefetch(even, (TOP + lead + 2) * pitch + x)
+                            prefetch(odd, (TOP + lead + 1) * pitch + x)
                         now, old = (odd, even) if s & 1 else (even, odd)
-                        row(r + rows if r < 0 else r, now, old, layout, args)
+                        r = r + rows if r < 0 else r
+                        row(r, now, old, layout, args)
+                        if len(cols):
+                            for k in range(row_starts[r], row_starts[r + 1]):
+                                old[TOP + r, cols[k]] += amounts[s, k]
 
     return sweep
 
@@ -246,8 +255,11 @@ def _span(cell: Kernel) -> Kernel:
     def span(
         y: int, up: int, down: int, first: int, last: int, now: Array, old: Array, args: Any
     ) -> None:
+        # Handing `west` on saves a load that would straddle two cache lines.
+        west = now[y, LEFT + first - 1]
         for x in range(LEFT + first, LEFT + last):
-            north, south, west, east = now[up, x], now[down, x], now[y, x - 1], now[y, x + 1]
-            old[y, x] = cell(y, x, now[y, x], old[y, x], north, south, west, east, *args)
+            here, north, south, east = now[y, x], now[up, x], now[down, x], now[y, x + 1]
+            old[y, x] = cell(y, x, here, old[y, x], north, south, west, east, *args)
+            west = here
 
     return span

@@ -38,8 +38,9 @@ class Obstacles:
     def has_walls(self) -> bool:
         return bool(self.version and (self.solid.max() > 0.5 or self.slowness.max() == 1))
 
-    def medium(self) -> np.ndarray:
-        return (1 - self.slowness) * (self.solid <= 0.5)
+    def medium(self, cells: Any = ...) -> np.ndarray:
+        """The relative speed, which is zero in a wall."""
+        return (1 - self.slowness[cells]) * (self.solid[cells] <= 0.5)
 
     def paint(
         self,

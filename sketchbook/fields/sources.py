@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.compute.lattice import LEFT, TOP, WRAP, Lattice
+from sketchbook.compute.lattice import LEFT, TOP, WRAP, Lattice, Pushes
 from sketchbook.compute.maths import Array
-from sketchbook.fields.obstacles import distance_to_stroke
+from sketchbook.fields.obstacles import Obstacles, distance_to_stroke
 
 RAMP_PERIODS = 3
 
@@ -37,35 +37,38 @@ class Forcing:
     """The cells that a list of sources pushes on."""
 
     def __init__(
-        self, sources: list[Source], origin: tuple[int, int], on: Lattice, rows: int,
+        self, sources: list[Source], origin: tuple[int, int], on: Lattice, obstacles: Obstacles,
         absorption: tuple[Array, ...],
     ) -> None:  # fmt: skip
         self._sources = list(sources)
         self._places = [(source.start, source.end) for source in sources]
-        cells, weights, owners = [np.empty(0, int)], [np.empty(0)], [np.empty(0, int)]
+        (rows, cols), pitch, keys, weights = obstacles.solid.shape, on.now.shape[1], [], []
         for owner, source in enumerate(sources):
             x, y, weight = _footprint(source, rows)
-            y, x = y + origin[0] - TOP, x + origin[1] - LEFT
             if on.border == WRAP and not source.end:
-                y, x = y % on.rows, x % on.cols
-            inside = (y >= 0) & (y < on.rows) & (x >= 0) & (x < on.cols)
-            cells.append(((y + TOP) * on.now.shape[1] + x + LEFT)[inside])
-            weights.append(weight[inside])
-            owners.append(np.full(inside.sum(), owner))
-        unique, self._slots = np.unique(np.concatenate(cells), return_inverse=True)
-        self._cells = compute.array(unique, np.int64) if sources else unique
-        self._weights, self._owners = np.concatenate(weights), np.concatenate(owners)
+                y, x = y % rows, x % cols
+            wet = obstacles.medium((y.clip(0, rows - 1), x.clip(0, cols - 1))) > 0
+            y, x = y + origin[0], x + origin[1]
+            wet &= (y >= TOP) & (y < TOP + on.rows) & (x >= LEFT) & (x < LEFT + on.cols)
+            keys.append((y * pitch + x)[wet] * len(sources) + owner)
+            weights.append(weight[wet])
+        pairs, slots = np.unique(np.concatenate(keys), return_inverse=True)
+        self._weights, self._owners = (
+            np.bincount(slots, np.concatenate(weights)),
+            pairs % len(sources),
+        )
+        cells, self._firsts = np.unique(pairs // len(sources), return_index=True)
+        self._cells = np.divmod(cells, pitch)
         down, across = (compute.to_numpy(axis)[0] * bool(on.rim) for axis in absorption)
-        self._absorbed = down[unique // len(across)] + across[unique % len(across)]
+        self._absorbed = down[self._cells[0]] + across[self._cells[1]]
 
     def serves(self, sources: list[Source]) -> bool:
         return self._sources == sources and self._places == [(s.start, s.end) for s in sources]
 
-    def advance(self, steps: int, seconds: float, courant: float) -> np.ndarray:
-        """Each source's push at each of the next steps, which last `seconds` each.
+    def advance(self, steps: int, seconds: float, courant: float) -> Pushes:
+        """The pushes of the next steps, which last `seconds` each.
 
-        Beside it is a line's push summed over time. The matched layer needs that added, or the
-        line's wave would fray at its ends.
+        In the matched layer a line also needs its push summed over time, or its wave would fray.
         """
         rate, turns, amplitude, phase, line = np.array(
             [
@@ -80,19 +83,14 @@ class Forcing:
         # From the far field of a line and of a point.
         gain = np.where(line, 2 * courant * math.tau * rate, 4 * math.pi * courant**2)
         angle, size = math.tau * turns + phase, amplitude * ramp
-        return np.stack(
-            [size * gain * np.sin(angle), -2 * courant * line * size * np.cos(angle)], 1
+        forces = size * gain * np.sin(angle), -2 * courant * line * size * np.cos(angle)
+        plain, summed = (
+            np.add.reduceat(force[:, self._owners] * self._weights, self._firsts, axis=1)
+            for force in forces
         )
-
-    def apply(
-        self, force: np.ndarray, courant: float, heights: Array, medium: Array, walled: bool
-    ) -> None:
-        plain, summed = (np.bincount(self._slots, self._weights * f[self._owners]) for f in force)
         absorbed = courant * self._absorbed
-        pushes = (plain + absorbed * summed) / (1 + absorbed / 2)
-        if pushes.size:
-            arrays = compute.flat(heights), compute.flat(medium), self._cells, compute.array(pushes)
-            compute.each(_push, pushes.size, *arrays, walled)
+        amounts = (plain + absorbed * summed) / (1 + absorbed / 2)
+        return Pushes(*self._cells, np.ascontiguousarray(amounts, np.float32))
 
 
 def _footprint(source: Source, rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -105,8 +103,3 @@ def _footprint(source: Source, rows: int) -> tuple[np.ndarray, np.ndarray, np.nd
     shares = (1 - np.abs(corners - points[:, None])).prod(axis=2).ravel()
     x, y = corners.reshape(-1, 2).astype(int).T
     return x, y, shares * (length / count if source.end else 1)
-
-
-def _push(i: int, heights: Array, medium: Array, cells: Array, pushes: Array, walled: bool) -> None:
-    if not walled or medium[cells[i]] > 0.0:
-        heights[cells[i]] += pushes[i]

@@ -19,6 +19,8 @@ Place = Sequence[float] | np.ndarray
 MOST_SOURCES = 256
 MOST_STEPS = 100_000
 LEVELLING_STEPS = 256
+FORCED_STEPS = 64
+"""Whose pushes are worked out at once."""
 
 
 class Wave(WaveGrid):
@@ -33,7 +35,7 @@ class Wave(WaveGrid):
         self.overdriven = False
         """Whether it has been advanced past the stable Courant number since it was cleared."""
         self._height = compute.zeros(self.shape)
-        self._forcing = self._forcing_now()
+        self._forcing: Forcing | None = None
         self._overshoot = 0.0
         self._unlevelled = 0
         self._built = self.obstacles.version
@@ -81,12 +83,15 @@ class Wave(WaveGrid):
     ) -> None:
         retain = 0.25 ** (seconds / half_life)
         if self.sources:
-            if not self._forcing.serves(self.sources):
-                self._forcing = self._forcing_now()
-            for force in self._forcing.advance(steps, seconds * tune, courant):
-                self.step(1, courant, retain)
-                self._forcing.apply(
-                    force, courant, self._state.now, self._speeds(), self._medium is not None
+            self._build()
+            if not (self._forcing and self._forcing.serves(self.sources)):
+                self._forcing = Forcing(
+                    self.sources, self._origin, self._state, self.obstacles, self._absorption
+                )
+            for done in range(0, steps, FORCED_STEPS):
+                count = min(steps - done, FORCED_STEPS)
+                self._step(
+                    count, courant, retain, self._forcing.advance(count, seconds * tune, courant)
                 )
         else:
             self.step(steps, courant, retain)
@@ -94,9 +99,6 @@ class Wave(WaveGrid):
         if (self.sources or self._unlevelled >= LEVELLING_STEPS) and self.edges in ("free", "wrap"):
             self._unlevelled = 0
             self._level()
-
-    def _forcing_now(self) -> Forcing:
-        return Forcing(self.sources, self._origin, self._state, self.rows, self._absorption)
 
     def step(self, steps: int = 1, courant: float = 0.5, retain: float = 1.0) -> None:
         self._build()
@@ -203,6 +205,7 @@ class Wave(WaveGrid):
         if self._built != self.obstacles.version:
             self._built = self.obstacles.version
             self._set_medium(self.obstacles.medium())
+            self._forcing = None
 
     def _level(self) -> None:
         """With nothing to hold it, the mean level would keep whatever push a source gave it."""

@@ -7,7 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sketchbook import compute
-from sketchbook.compute.lattice import LEFT, MIRROR, TOP, WRAP, ZERO, Lattice, padded
+from sketchbook.compute.lattice import (
+    LEFT,
+    MIRROR,
+    NO_PUSHES,
+    TOP,
+    WRAP,
+    ZERO,
+    Lattice,
+    Pushes,
+    padded,
+)
 from sketchbook.compute.maths import Array
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.fields import wave_cell
@@ -69,14 +79,17 @@ class WaveGrid:
 
         Past 1/√2 on the fastest cell the field blows up, as it should.
         """
+        self._step(steps, courant, retain, NO_PUSHES)
+
+    def _step(self, steps: int, courant: float, retain: float, pushes: Pushes) -> None:
         if steps < 0 or not 0 <= retain <= 1 or not 0 <= courant < math.inf:
             raise SketchbookError("step takes steps >= 0, courant >= 0 and retain from 0 to 1.")
         if self._at_rest and steps:
             self._at_rest = False
             # From rest, the step before mirrors the step after.
-            self._run(1, 0.0, courant**2 / 2, 0.0)
+            self._run(1, 0.0, courant**2 / 2, 0.0, NO_PUSHES)
             self._state.swap()
-        self._run(int(steps), retain, courant**2 * (1 + retain) / 2, courant)
+        self._run(int(steps), retain, courant**2 * (1 + retain) / 2, courant, pushes)
 
     def to_numpy(self) -> np.ndarray:
         """A copy of the heights."""
@@ -91,11 +104,19 @@ class WaveGrid:
     def finite(self) -> bool:
         return all(map(math.isfinite, self._mean_levels()))
 
-    def _run(self, steps: int, keep: float, push: float, courant: float) -> None:
+    def _run(self, steps: int, keep: float, push: float, courant: float, pushes: Pushes) -> None:
         layer = (*self._absorption, self._faces, float(courant)) if self._faces else ()
         inner, outer = wave_cell.cells(self._medium is not None, bool(layer))
         compute.stencil(
-            inner, outer, self._state, steps, float(keep), float(push), self._speeds(), *layer
+            inner,
+            outer,
+            self._state,
+            steps,
+            pushes,
+            float(keep),
+            float(push),
+            self._speeds(),
+            *layer,
         )
 
     def _speeds(self) -> Array:
