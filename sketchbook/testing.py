@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from sketchbook import compute
 from sketchbook import events as ev
+from sketchbook.compute.cpu import Cpu
 from sketchbook.discovery.catalog import Catalog
 from sketchbook.discovery.plugins import Plugins
 from sketchbook.engine.compose import compose
@@ -55,7 +57,14 @@ def frames(
         plan, library, size, lambda: (list((events or {}).get(i, ())) for i in range(count)), pen
     )
     for pixels in Player(reel).frames(0, count):
-        yield pixels.view(np.uint8).reshape(*pixels.shape, 4)[..., 2::-1].copy()
+        rgb = np.empty((*pixels.shape, 3), np.uint8)
+        Cpu(compute.cores()).each(_split, pixels.size, (rgb.reshape(-1), pixels.reshape(-1)))
+        yield rgb
+
+
+def _split(i: int, rgb: np.ndarray, pixels: np.ndarray) -> None:
+    """numpy takes longer over this than a sketch does over its frame."""
+    rgb[3 * i], rgb[3 * i + 1], rgb[3 * i + 2] = pixels[i] >> 16, pixels[i] >> 8, pixels[i]
 
 
 def frame(sketch: Sketch, count: int = 120, **options: Any) -> np.ndarray:

@@ -127,8 +127,9 @@ class Canvas:
         if not (index >= 1 and depth >= 0):
             raise SketchbookError("refract needs an index of 1 or more and a depth of 0 or more.")
         optics.refract(
-            self.compositor, height, self._pixels(floor), depth=depth, index=index, shading=shading,
-            light=caustics, glints=glints, tint=tint, fringe=fringe, blend=blend, opacity=opacity,
+            self.compositor, height, self._pixels(floor), floor.showing, depth=depth, index=index,
+            shading=shading, light=caustics, glints=glints, tint=tint, fringe=fringe, blend=blend,
+            opacity=opacity,
         )  # fmt: skip
 
     def sand(

@@ -1,6 +1,7 @@
 """Anti-aliased dots and strokes."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,6 @@ HAIRLINE = 2.5
 FAINT = 0.05
 """Under this opacity no single mark can be seen, so its points go to the nearest pixel."""
 FEW = 4096
-WHITE = np.array([0xFFFFFFFF], np.uint32)
 
 
 def draw(
@@ -69,7 +69,7 @@ def _colors(color: Any, count: int) -> tuple[Array, tuple[float, float, float]]:
     if shape == (count,) and color.dtype == np.uint32:
         return compute.array(color, np.uint32), white
     if len(shape) < 2:
-        return compute.array(WHITE, np.uint32), rgb(color)
+        return _whites(count.bit_length(), compute.device()), rgb(color)
     if shape not in ((count, 3), (count, 4)):
         raise SketchbookError(
             f"Colours for {count} marks have the shape ({count}, 3 or 4), not {shape}."
@@ -77,6 +77,12 @@ def _colors(color: Any, count: int) -> tuple[Array, tuple[float, float, float]]:
     packed = compute.zeros(count, np.uint32)
     compute.each(_pack_color, count, packed, compute.array(color))
     return packed, white
+
+
+@lru_cache(maxsize=8)
+def _whites(bits: int, device: str) -> Array:
+    """One for each mark, as reading along an array is quicker than choosing where to read."""
+    return compute.array(np.full(1 << bits, 0xFFFFFFFF, np.uint32), np.uint32)
 
 
 def _pack_color(i: int, packed: Array, colors: Array) -> None:

@@ -1,18 +1,19 @@
 """Light through a moving surface, seen from straight above."""
 
+import math
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.canvas.compositor import Compositor, dither, unpack
+from sketchbook.canvas.compositor import Compositor, dither
 from sketchbook.canvas.stretch import slopes_at, stretch, value_at
 from sketchbook.compute.device import Kernel
 from sketchbook.compute.maths import Array, accumulate, clamp, f32, i32, mix, place, sqrt, u32
-from sketchbook.compute.texture import folded
+from sketchbook.compute.texture import FULL, folded
 
-LIGHT_UNIT = 16384
+LIGHT_UNIT, PLAIN_LIGHT = 16384, 96.0
 SUN_SLANT = 0.11
 """How far sunlight travels sideways for each unit of depth. Light and eye on one line would
 magnify every bright thread into a blot."""
@@ -85,11 +86,19 @@ def _patch(i: int, east: Array, south: Array, rows: int, cols: int) -> tuple[flo
 def _spread(patch: Any, light: Array, window: Any, *args: Any) -> None:
     left, right, upper, lower = patch
     density = LIGHT_UNIT / f32((right - left) * (lower - upper))
+    first, last = left >> 8, (right - 1) >> 8
+    # The end columns may be one and the same, which saves the usual patch a loop of unknown length.
+    head = min(right, (first + 1) << 8) - left
+    tail = right - max(last << 8, left + head)
     for row in range(max(upper >> 8, window[0]), min((lower + 255) >> 8, window[0] + window[1])):
-        strip = density * f32(min(lower, row * 256 + 256) - max(upper, row * 256))
-        for col in range(left >> 8, (right + 255) >> 8):
-            share = f32(min(right, col * 256 + 256) - max(left, col * 256))
-            accumulate(light, place(window, row, col), i32(strip * share + 0.5))
+        strip = density * f32(min(lower, i32(row) * 256 + 256) - max(upper, i32(row) * 256))
+        at = place(window, i32(row), 0)
+        accumulate(light, at + first, i32(strip * f32(head) + 0.5))
+        accumulate(light, at + last, i32(strip * f32(tail) + 0.5))
+        col = first + 1
+        while col < last:
+            accumulate(light, at + col, i32(strip * 256.0 + 0.5))
+            col += 1
 
 
 def _brightness(y: int, x: int, light: int, out: Array) -> None:
@@ -97,28 +106,32 @@ def _brightness(y: int, x: int, light: int, out: Array) -> None:
 
 
 def refract(
-    onto: Compositor, height: Array, floor: Array, *, depth: float, index: float, shading: float,
-    light: float, glints: float, tint: float, fringe: float, blend: str, opacity: float,
+    onto: Compositor, height: Array, floor: Array, showing: object, *, depth: float, index: float,
+    shading: float, light: float, glints: float, tint: float, fringe: float, blend: str,
+    opacity: float,
 ) -> None:  # fmt: skip
+    """`showing` stays equal for as long as the floor does, or is None."""
     surface = stretch(onto, "surface", height, slopes=True)
     lit = bool(light and depth and index != 1)
     if lit:
         brightness = stretch(onto, "caustics", caustics(height, depth, index, SUN_SLANT))
         floor, plain = onto.scratch("lit floor", floor.shape, np.uint32), floor
-        compute.grid(_light_floor, floor.shape, floor, plain, brightness, float(light))
-    water = tuple(float(np.exp(-rate * depth * tint)) for rate in ABSORPTION)
+        if showing is None or onto.painted.get("lit floor") != showing:
+            onto.painted["lit floor"] = showing
+            compute.copy(floor, plain)
+        compute.grid(_light_floor, floor.shape, floor, brightness, float(light))
+    unit = FULL * (256 * PLAIN_LIGHT if lit else 1)
+    water = tuple(math.exp(-rate * depth * tint) / unit for rate in ABSORPTION)
     look = float(shading), float(shading * glints * 8 * (index - 1) / (index + 1))
     args = surface, float(depth * onto.height), float(index), 1.0 + fringe, look
     sampling = compute.Sampling(_looking(shading > 0), args, floor, twice=fringe > 0)
     onto.paint(_seen(lit, fringe > 0), water, blend=blend, opacity=opacity, after=sampling)
 
 
-def _light_floor(
-    y: int, x: int, lit: Array, floor: Array, brightness: Any, strength: float
-) -> None:
-    """The light goes in the alpha byte, 96 for plain, so one look-up fetches it with the colour."""
+def _light_floor(y: int, x: int, floor: Array, brightness: Any, strength: float) -> None:
+    """The light goes in the alpha byte, so one look-up fetches it with the colour."""
     gain = sqrt(clamp(mix(1.0, value_at(brightness, y, x), strength), 0.0, 7.0))
-    lit[y, x] = (floor[y, x] & 0xFFFFFF) | (u32(i32(gain * 96.0 + dither(y, x))) << 24)
+    floor[y, x] = (floor[y, x] & 0xFFFFFF) | (u32(i32(gain * PLAIN_LIGHT + dither(y, x))) << 24)
 
 
 @cache
@@ -143,18 +156,14 @@ def _looking(shaded: bool) -> Kernel:
 
 @cache
 def _seen(lit: bool, fringed: bool) -> Kernel:
-    def levels(pixel: int, facing: float) -> tuple[float, float, float]:
-        red, green, blue = unpack(pixel)
-        gain = facing * f32(i32(pixel >> 24)) * (1 / 96) if lit else facing
-        return red * gain, green * gain, blue * gain
-
     def seen(y: int, x: int, sampled: Any, water: Any) -> tuple[float, ...]:
-        pixel, bent_more, facing, shine = sampled
-        red, green, blue = levels(pixel, facing)
+        (red, green, blue, light), bent_more, facing, shine = sampled
+        gain = facing * light if lit else facing
+        red, green, blue = red * gain, green * gain, blue * gain
         if fringed:
             # Blue is looked up where it really lands, and red taken to differ as much the other way.
-            other_red, _, blue = levels(bent_more, facing)
-            red += red - other_red
+            gain = facing * bent_more[3] if lit else facing
+            red, blue = red + red - bent_more[0] * gain, bent_more[2] * gain
         red, green, blue = red * water[0], green * water[1], blue * water[2]
         if lit:  # Focused light spills into the other channels, as it does on film.
             shine += 0.5 * max(max(green, max(red, blue)) - 1.0, 0.0)

@@ -58,6 +58,11 @@ class Picture:
             self._showing = size, key
         return self._pixels
 
+    @property
+    def showing(self) -> object:
+        """Equal for as long as `pixels` gives the same. None if there is no telling."""
+        return self._showing and (self, self._showing)
+
     def _fitted(self, own: Size, size: Size) -> Size:
         scale = (max if self._fit == "cover" else min)(size[0] / own[0], size[1] / own[1])
         return max(round(own[0] * scale), 1), max(round(own[1] * scale), 1)
@@ -87,7 +92,7 @@ class LivePicture(Picture):
     """Another layer's latest frame."""
 
     def __init__(self, pixels: Array) -> None:
-        self._pixels = pixels
+        self._pixels, self._showing = pixels, None
 
     def pixels(self, size: Size, time: float = 0.0) -> Array:
         return self._pixels

@@ -40,7 +40,7 @@ def by_index(
     i: int, starts: Array, ends: Array, across: float, size: Any, colors: Array
 ) -> tuple[float, float, Any]:
     a, b, margin = starts[2 * i + 1], ends[2 * i + 1], 0.5 * across + 0.55
-    color = i32(colors[min(i, colors.shape[0] - 1)])
+    color = i32(colors[i])
     return (
         min(a, b) * size[1] - margin,
         max(a, b) * size[1] + margin,
@@ -92,7 +92,7 @@ def in_fixed_point(
     """For `faint`: its first point, its step, how many fours of points, and the ink of each."""
     x, y, dx, dy = _segment(i, starts, ends, size)
     fours = floor(max(abs(dx), abs(dy)) * (1 / 6)) + 1.0
-    step, color = 0.25 / fours, colors[min(i, colors.shape[0] - 1)]
+    step, color = 0.25 / fours, colors[i]
     weight = u32(i32(min(256.0 * sqrt(dx * dx + dy * dy) * step * across + 0.5, 256.0)))
     even = (((color & 0xFF00FF) * weight + 0x800080) >> 8) & 0xFF00FF
     odd = (((color >> 8) & 0xFF00FF) * weight + 0x800080) & 0xFF00FF00
@@ -107,7 +107,16 @@ def faint(record: Any, ink: Array, window: Any, *args: Any) -> None:
     """Points on the nearest pixel, four at a time, so that the loop nearly always runs once."""
     col, row, stride, color = record
     right, down, amounts = stride >> 22, (stride << 10) >> 22, _lanes(color)
-    for _ in range(stride & 4095):
+    fours = stride & 4095
+    if fours >= 16:
+        first, last = _in_window(f32(row + 2 * down) / 256, f32(down) / 64, fours, window)
+        first = max(first - 1, 0)
+        col, row, fours = (
+            col + 4 * first * right,
+            row + 4 * first * down,
+            min(last + 1, fours) - first,
+        )
+    for _ in range(fours):
         stain(ink, col >> 8, row >> 8, window, amounts)
         stain(ink, (col + right) >> 8, (row + down) >> 8, window, amounts)
         stain(ink, (col + 2 * right) >> 8, (row + 2 * down) >> 8, window, amounts)
@@ -144,11 +153,20 @@ def hairline(dots: bool) -> Kernel:
         for strand in range(strands):
             aside = f32(strand) - 0.5 * f32(strands - 1)
             px, py = x + 0.5 * dx + aside * side_x - 0.5, y + 0.5 * dy + aside * side_y - 0.5
-            for _ in range(points):
-                _point(ink, px, py, window, lanes, weight)
-                px, py = px + dx, py + dy
+            first, last = _in_window(py, dy, points, window)
+            for k in range(first, last):
+                _point(ink, px + f32(k) * dx, py + f32(k) * dy, window, lanes, weight)
 
     return thin
+
+
+def _in_window(top: float, down: float, count: int, window: Any) -> tuple[int, int]:
+    """Which of a long row of points come near the window. Every window is shown a long mark."""
+    if count < 16:
+        return i32(0), i32(count)
+    low, high = f32(window[0] - 2), f32(window[0] + window[1] + 1)
+    first, last = _clipped(top, down, low, high, (0.0, f32(count)))
+    return i32(min(first, f32(count))), min(i32(max(last, 0.0)) + 1, i32(count))
 
 
 def _point(ink: Array, x: float, y: float, window: Any, lanes: int, weight: float) -> None:

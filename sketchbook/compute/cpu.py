@@ -48,7 +48,7 @@ class Cpu(Device):
 
     def sample(self, job: Sampling, finish: Kernel, box: Box, args: tuple[Any, ...]) -> None:
         # Tall bands, as a row's fetches fall near those of the row above.
-        band = max((box[1] - box[0]) // (8 * self.threads), 1)
+        band = max((box[1] - box[0]) // (20 * self.threads), 1)
         kinds = (4, np.int32), (2, np.float32), (8, np.uint32)
         buffers = (self.zeros((self.threads, n * schedules.RUN), dtype) for n, dtype in kinds)
         picture = job.picture.reshape(-1), job.picture.shape[::-1]
@@ -67,13 +67,13 @@ class Cpu(Device):
     def scatter(self, job: Scatter, finish: Kernel, box: Box, args: tuple[Any, ...]) -> None:
         (rows, cols), chunks = job.shape, math.ceil(job.items / schedules.CHUNK)
         fits = BAND_BYTES // (cols * np.dtype(job.dtype).itemsize)
-        band = max(min(fits, rows // (4 * self.threads)), 8)
+        band = max(min(fits, rows // (8 * self.threads)), 8)
         bands = math.ceil(rows / band)
         records, starts = (
             np.empty(4 * job.items, np.int32),
             np.zeros((chunks, 2 * bands + 4), np.int32),
         )
-        own, keys = (np.empty((self.threads, n * schedules.CHUNK), np.int32) for n in (4, 1))
+        own, keys = (np.empty((self.threads, n * schedules.CHUNK), np.int32) for n in (4, 2))
         sort = self.program(schedules.sorting, job.describe)
         self._share(sort, chunks, records, starts, own, keys, job.items, rows, band, *job.args)
         buffers = np.empty((self.threads, band * cols), job.dtype)

@@ -36,7 +36,7 @@ def over_items(item: Kernel) -> Kernel:
 
 
 def sampling(aim: Kernel, finish: Kernel, twice: bool) -> Kernel:
-    def fetch(picture: Array, size: Any, at: Any) -> int:
+    def fetch(picture: Array, size: Any, at: Any) -> Any:
         index, shares = locate(size, at[0], at[1])
         below = index + i32(size[0])
         return blend(picture[index], picture[index + 1], picture[below], picture[below + 1], shares)

@@ -35,7 +35,7 @@ class Scatter(NamedTuple):
 class Sampling(NamedTuple):
     """Each cell reads a picture between its pixels, mirrored at its borders, once or `twice`.
 
-    The result is the two pixels, and the two floats that `aim` passed on.
+    The result is the two colours, as `texture.blend` gives them, and the two floats that `aim` passed on.
     """
 
     aim: Kernel

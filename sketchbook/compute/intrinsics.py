@@ -81,19 +81,25 @@ def _all_lanes(typing: Any, out: Any, old: Any, picks: Any, weights: Any, length
     return types.none(out, old, picks, weights, length), generate
 
 
-@intrinsic
-def prefetch(typing: Any, values: Any, index: Any) -> Any:
-    """Start loading `values[index]` into the cache. It is harmless past the end."""
+def _prefetching(nearness: int) -> Any:
+    def prefetch(typing: Any, values: Any, index: Any) -> Any:
+        def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+            start = context.make_array(values)(context, builder, args[0]).data
+            word, pointer = ir.IntType(32), cgutils.voidptr_t
+            kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+            hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+            address = builder.bitcast(builder.gep(start, [args[1]]), pointer)
+            builder.call(hint, [address, word(0), word(nearness), word(1)])
+            return context.get_dummy_value()
 
-    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        address = builder.gep(context.make_array(values)(context, builder, args[0]).data, [args[1]])
-        word, pointer = ir.IntType(32), cgutils.voidptr_t
-        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(hint, [builder.bitcast(address, pointer), word(0), word(2), word(1)])
-        return context.get_dummy_value()
+        return types.none(values, types.intp), generate
 
-    return types.none(values, types.intp), generate
+    prefetch.__name__ += str(nearness)
+    return intrinsic(prefetch)
+
+
+needed_now, needed_soon = _prefetching(3), _prefetching(2)
+"""Start loading `values[index]` into the first or the second cache. It is harmless past the end."""
 
 
 @intrinsic

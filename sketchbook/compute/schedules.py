@@ -7,14 +7,14 @@ only the piece in its hands. No result depends on which thread took which piece.
 from collections.abc import Callable
 from typing import Any
 
-from sketchbook.compute.intrinsics import next_ticket, prefetch
+from sketchbook.compute.intrinsics import needed_now, needed_soon, next_ticket
 from sketchbook.compute.lattice import LEFT, MIRROR, TOP, WRAP, ZERO
 from sketchbook.compute.maths import Array, clamp, f32, floor, i32, pair
 from sketchbook.compute.texture import blend, locate
 
 Kernel = Callable[..., Any]
 CHUNK = 8192
-RUN = 1920
+RUN = 128
 
 
 def over_rows(cell: Kernel) -> Kernel:
@@ -52,20 +52,17 @@ def sampling(aim: Kernel, finish: Kernel, twice: bool) -> Kernel:
     def fetch(
         texels: Array, start: int, places: Array, first: int, size: int, picture: Array, width: int
     ) -> None:
-        for k in range(0, size, 8):  # what the rows a little further down will want
-            prefetch(picture, places[first + k] + 6 * width)
-        for k in range(size):
-            index = places[first + k]
-            if (
-                index < 0
-            ):  # Never. It keeps the loop scalar: plain loads overlap, and gathers do not.
-                return
-            texels[start + 2 * k], texels[start + 2 * k + 1] = pair(picture, index)
-            texels[start + 2 * (RUN + k)], texels[start + 2 * (RUN + k) + 1] = pair(
-                picture, index + width
-            )
+        for k in range(0, size, 8):
+            # What the next run will want, and a row a little further down.
+            needed_now(picture, places[first + k] + RUN)
+            needed_now(picture, places[first + k] + RUN + width)
+            needed_soon(picture, places[first + k] + 4 * width)
+            for j in range(8):  # Plain loads overlap, and a vector's gathers do not.
+                index, to = places[first + k + j], start + 2 * (k + j)
+                texels[to], texels[to + 1] = pair(picture, index)
+                texels[to + 2 * RUN], texels[to + 2 * RUN + 1] = pair(picture, index + width)
 
-    def blended(texels: Array, at: int, shares: int) -> int:
+    def blended(texels: Array, at: int, shares: int) -> Any:
         return blend(
             texels[at], texels[at + 1], texels[at + 2 * RUN], texels[at + 2 * RUN + 1], shares
         )
@@ -81,11 +78,12 @@ def sampling(aim: Kernel, finish: Kernel, twice: bool) -> Kernel:
             start = top + next_ticket(tickets) * band
             if start >= bottom:
                 return
-            for run in range(left, right, RUN):
-                count = min(RUN, right - run)
-                for y in range(start, min(start + band, bottom)):
-                    for k in range(count):
-                        one, other, (carried[k], carried[RUN + k]) = aim(y, run + k, *args)
+            for y in range(start, min(start + band, bottom)):
+                for run in range(left, right, RUN):
+                    count = min(RUN, right - run)
+                    for x in range(run, run + count):
+                        k = x - run
+                        one, other, (carried[k], carried[RUN + k]) = aim(y, x, *args)
                         places[k], places[RUN + k] = locate(size, one[0], one[1])
                         if twice:
                             places[2 * RUN + k], places[3 * RUN + k] = locate(
@@ -94,16 +92,12 @@ def sampling(aim: Kernel, finish: Kernel, twice: bool) -> Kernel:
                     fetch(texels, 0, places, 0, count, picture, size[0])
                     if twice:
                         fetch(texels, 4 * RUN, places, 2 * RUN, count, picture, size[0])
-                    for k in range(count):
-                        pixel = blended(texels, 2 * k, places[RUN + k])
-                        second = (
-                            blended(texels, 4 * RUN + 2 * k, places[3 * RUN + k])
-                            if twice
-                            else pixel
-                        )
-                        finish(
-                            y, run + k, (pixel, second, carried[k], carried[RUN + k]), *finishing
-                        )
+                    for x in range(run, run + count):
+                        k = x - run
+                        pixel = second = blended(texels, 2 * k, places[RUN + k])
+                        if twice:
+                            second = blended(texels, 4 * RUN + 2 * k, places[3 * RUN + k])
+                        finish(y, x, (pixel, second, carried[k], carried[RUN + k]), *finishing)
 
     return sample
 
@@ -137,17 +131,15 @@ def sorting(describe: Kernel) -> Kernel:
                 keys[k] = bucket if (bottom >= 0.0) & (top < f32(rows)) else long + 1
                 own[4 * k], own[4 * k + 1], own[4 * k + 2], own[4 * k + 3] = record
             for k in range(size):
-                ends[keys[k] + 2] += 1
+                bucket = keys[k] + 1
+                keys[CHUNK + k] = ends[bucket]
+                ends[bucket] += 1
             for b in range(1, len(ends)):
                 ends[b] += ends[b - 1]
             for k in range(size):
-                bucket = keys[k] + 1
-                to, record = (
-                    4 * (first + ends[bucket]),
-                    (own[4 * k], own[4 * k + 1], own[4 * k + 2], own[4 * k + 3]),
-                )
-                records[to], records[to + 1], records[to + 2], records[to + 3] = record
-                ends[bucket] += 1
+                to = 4 * (first + ends[keys[k]] + keys[CHUNK + k])
+                records[to], records[to + 1] = pair(own, 4 * k)
+                records[to + 2], records[to + 3] = pair(own, 4 * k + 2)
 
     return sort
 
@@ -239,8 +231,8 @@ def in_sweeps(inner: Kernel, outer: Kernel | None) -> Kernel:
                     if top + upper * s <= r < bottom - lower * s:
                         # Each step asks for its share of the rows that the next lead will need.
                         for x in range(s * share, (s + 1) * share, 16):
-                            prefetch(even, (TOP + lead + 2) * pitch + x)
-                            prefetch(odd, (TOP + lead + 1) * pitch + x)
+                            needed_soon(even, (TOP + lead + 2) * pitch + x)
+                            needed_soon(odd, (TOP + lead + 1) * pitch + x)
                         now, old = (odd, even) if s & 1 else (even, odd)
                         r = r + rows if r < 0 else r
                         row(r, now, old, layout, args)

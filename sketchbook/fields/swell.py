@@ -4,10 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from sketchbook import compute
-from sketchbook.compute.maths import Array, f32, sine_of_turns
+from sketchbook.compute.maths import Array, f32, i32, sine_of_turns
 
 
 class Swell:
@@ -25,27 +23,28 @@ class Swell:
 
         Directions are in degrees clockwise from the right. The crests travel at `speed`.
         """
-        if base is None:
-            compute.fill(self.height)
-        else:
-            compute.grid(
-                _scaled, self.height.shape, self.height, compute.array(base), float(relief)
-            )
+        shapes = []
         for i, (amplitude, wavelength, direction) in enumerate(waves):
             self._turns[i] = (self._turns.get(i, 0.0) - dt * speed / wavelength) % 1
             angle, cells = math.radians(direction), wavelength * self.height.shape[0]
-            wave = np.array(
-                [amplitude, math.cos(angle) / cells, math.sin(angle) / cells, self._turns[i]]
+            shape = amplitude, math.cos(angle) / cells, math.sin(angle) / cells, self._turns[i]
+            shapes.append(tuple(map(float, shape)))
+        if base is None:
+            compute.fill(self.height)
+        else:
+            compute.copy(self.height, compute.array(base))
+        shapes += [(0.0,) * 4] * (len(shapes) % 2 if shapes else 2)
+        for first in range(0, len(shapes), 2):
+            scale = 1.0 if first else float(relief)
+            compute.grid(
+                _add_waves, self.height.shape, self.height, scale, *shapes[first : first + 2]
             )
-            compute.grid(_add_wave, self.height.shape, self.height, tuple(wave))
 
 
-def _scaled(y: int, x: int, height: Array, base: Array, relief: float) -> None:
-    height[y, x] = base[y, x] * relief
-
-
-def _add_wave(y: int, x: int, height: Array, wave: Any) -> None:
+def _wave(y: int, x: int, wave: Any) -> float:
     amplitude, across, down, turns = wave
-    height[y, x] += amplitude * sine_of_turns(
-        (f32(x) + 0.5) * across + (f32(y) + 0.5) * down + turns
-    )
+    return amplitude * sine_of_turns((f32(i32(x)) + 0.5) * across + (f32(y) + 0.5) * down + turns)
+
+
+def _add_waves(y: int, x: int, height: Array, scale: float, one: Any, other: Any) -> None:
+    height[y, x] = height[y, x] * scale + _wave(y, x, one) + _wave(y, x, other)

@@ -43,7 +43,9 @@ class Wave(WaveGrid):
     @classmethod
     def covering(cls, size: Place, rows: int = 540, edges: str = "open") -> Self:
         """A pool of so many rows that fills a world of this `size`."""
-        return cls(rows, max(round(rows * size[0] / size[1]), 3), edges)
+        pool = cls(rows, max(round(rows * size[0] / size[1]), 3), edges)
+        pool._level()  # It is level already, but this should not first compile in mid-show.
+        return pool
 
     @property
     def height(self) -> Array:
@@ -96,7 +98,7 @@ class Wave(WaveGrid):
         else:
             self.step(steps, courant, retain)
         self._unlevelled += steps
-        if (self.sources or self._unlevelled >= LEVELLING_STEPS) and self.edges in ("free", "wrap"):
+        if self.sources or self._unlevelled >= LEVELLING_STEPS:
             self._unlevelled = 0
             self._level()
 
@@ -209,7 +211,7 @@ class Wave(WaveGrid):
 
     def _level(self) -> None:
         """With nothing to hold it, the mean level would keep whatever push a source gave it."""
-        if not self.obstacles.has_walls:
+        if self.edges in ("free", "wrap") and not self.obstacles.has_walls:
             state = self._state
             box = TOP, TOP + state.rows, LEFT, LEFT + state.cols
             compute.grid(_lower, box, state.now, state.before, *self._mean_levels())

@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sketchbook import compute
+from sketchbook.canvas.compositor import pack
 from sketchbook.compute.maths import Array, f32, i32
+from sketchbook.compute.texture import FULL
 from sketchbook.ports import Frame
 from sketchbook.window.java import raster, shared_with_java
 
@@ -108,4 +110,5 @@ def _aim(y: int, x: int, left: int, top: int, step: float) -> Any:
 
 
 def _store(y: int, x: int, sampled: Any, out: Array) -> None:
-    out[y, x] = sampled[0]
+    red, green, blue, _ = sampled[0]
+    out[y, x] = pack(red * (1 / FULL), green * (1 / FULL), blue * (1 / FULL), 0.5)
