@@ -203,16 +203,16 @@ def test_no_depth_and_no_shading_leave_the_picture_unchanged():
 @pytest.mark.parametrize("turn", [np.asarray, np.transpose])
 def test_caustics_under_a_crest_and_a_trough(turn):
     surface = turn(np.tile(0.5 * np.cos(2 * np.pi * np.arange(256) / 64), (256, 1))) / 256
-    light = turn(sb.to_numpy(optics.caustics(surface, 415.3 / 256)))
+    light = turn(sb.to_numpy(optics.caustics(fresh().compositor, surface, 415.3 / 256)))
     assert light[100, [128, 160]] == pytest.approx([2, 2 / 3], rel=0.017)
 
 
 @pytest.mark.parametrize("roughness", [0, 0.001, 0.02, 5])
 def test_caustics_conserve_light(roughness):
     surface = np.random.default_rng(0).random((61, 97)) * roughness
-    assert sb.to_numpy(optics.caustics(surface, 0.5, slant=0.1)).mean() == pytest.approx(
-        1, abs=0.002
-    )
+    assert sb.to_numpy(
+        optics.caustics(fresh().compositor, surface, 0.5, slant=0.1)
+    ).mean() == pytest.approx(1, abs=0.002)
 
 
 def test_palettes_and_dead_cells():

@@ -75,7 +75,7 @@ class Canvas:
         by, picture = (
             (color_by, None) if isinstance(color_by, str) else ("", self._pixels(color_by))
         )
-        colors = trails.colors(self.compositor, particles, by, palette, picture)
+        colors = trails.coloring(particles, by, palette, picture)
         opacity = trails.opacity_for(particles, width, self._keep, exposure)
         self.strokes(particles.previous, particles.xy, width, colors, opacity=opacity, blend="add")
 

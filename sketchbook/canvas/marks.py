@@ -1,15 +1,14 @@
 """Anti-aliased dots and strokes."""
 
 import math
-from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sketchbook import compute
 from sketchbook.canvas import raster
 from sketchbook.canvas.compositor import Compositor, pack
-from sketchbook.compute.device import Box
+from sketchbook.compute.device import Box, Kernel
 from sketchbook.compute.maths import (
     Array,
     clamp,
@@ -27,6 +26,14 @@ FAINT = 0.05
 FEW = 4096
 
 
+class Coloring(NamedTuple):
+    color_of: Kernel
+    """`color_of(i, starts, ends, size, *args)` gives a mark's colour, as `with_alpha` packs it."""
+    args: tuple[Any, ...]
+    tint: tuple[float, float, float] = (1.0, 1.0, 1.0)
+    """One colour for all goes here, where overlaps cannot bleach it."""
+
+
 def draw(
     onto: Compositor, starts: Any, ends: Any, width: float, color: Any, opacity: float, blend: str
 ) -> None:
@@ -37,16 +44,27 @@ def draw(
         raise SketchbookError(f"There are {len(starts)} starts but {len(ends)} ends.")
     if not 0 <= width <= 8:
         raise SketchbookError(f"A mark is from 0 to 8 canvas heights across, not {width}.")
-    colors, tint = _colors(color, len(starts))
+    color_of, coloring, tint = _coloring(color, len(starts))
     box = _bounds(onto, starts, ends, width)
     if len(starts) and box[0] < box[1] and box[2] < box[3]:
         across, dots, adds = float(width * onto.height), ends is None, blend == "add"
-        kernels = raster.by_index, raster.wide(dots) if across > HAIRLINE else raster.hairline(dots)
+        describe, item = (
+            raster.by_index,
+            (raster.wide if across > HAIRLINE else raster.hairline)(dots),
+        )
         if opacity < FAINT and across <= 1.25 and not dots:
-            kernels = raster.in_fixed_point, raster.faint
+            describe, item = raster.in_fixed_point, raster.faint
         places = compute.flat(starts), compute.flat(starts if dots else ends)
-        args = *places, across, (float(onto.width), float(onto.height)), colors
-        ink = compute.Scatter(*kernels, len(starts), args, onto.pixels.shape, np.uint64)
+        shape = *places, across, (float(onto.width), float(onto.height))
+        ink = compute.Scatter(
+            describe(color_of),
+            item,
+            len(starts),
+            (*shape, *coloring),
+            onto.pixels.shape,
+            np.uint64,
+            shape,
+        )
         opacity = float(max(opacity, 0) if adds else min(max(opacity, 0), 1))
         thinning = math.log(max(1 - opacity, 1e-9))
         onto.paint(
@@ -63,36 +81,33 @@ def _places(values: Any) -> Array:
     return places
 
 
-def _colors(color: Any, count: int) -> tuple[Array, tuple[float, float, float]]:
-    """Packed colours, and a tint. One colour goes in the tint, where overlaps cannot bleach it."""
-    shape, white = getattr(color, "shape", ()), (1.0, 1.0, 1.0)
+def _coloring(color: Any, count: int) -> Coloring:
+    shape = getattr(color, "shape", ())
+    if isinstance(color, Coloring):
+        return color
     if shape == (count,) and color.dtype == np.uint32:
-        return compute.array(color, np.uint32), white
+        return Coloring(_packed, (compute.array(color, np.uint32),))
     if len(shape) < 2:
-        return _whites(count.bit_length(), compute.device()), rgb(color)
+        return Coloring(_white, (), rgb(color))
     if shape not in ((count, 3), (count, 4)):
         raise SketchbookError(
             f"Colours for {count} marks have the shape ({count}, 3 or 4), not {shape}."
         )
-    packed = compute.zeros(count, np.uint32)
-    compute.each(_pack_color, count, packed, compute.array(color))
-    return packed, white
+    return Coloring(_listed, (compute.array(color),))
 
 
-@lru_cache(maxsize=8)
-def _whites(bits: int, device: str) -> Array:
-    """One for each mark, as reading along an array is quicker than choosing where to read."""
-    return compute.array(np.full(1 << bits, 0xFFFFFFFF, np.uint32), np.uint32)
+def _white(i: int, starts: Array, ends: Array, size: Any) -> int:
+    return u32(0xFFFFFFFF)
 
 
-def _pack_color(i: int, packed: Array, colors: Array) -> None:
+def _packed(i: int, starts: Array, ends: Array, size: Any, colors: Array) -> int:
+    return colors[i]
+
+
+def _listed(i: int, starts: Array, ends: Array, size: Any, colors: Array) -> int:
+    red, green, blue = colors[i, 0], colors[i, 1], colors[i, 2]
     alpha = colors[i, 3] if colors.shape[1] == 4 else 1.0
-    packed[i] = with_alpha(
-        clamp(colors[i, 0], 0.0, 1.0),
-        clamp(colors[i, 1], 0.0, 1.0),
-        clamp(colors[i, 2], 0.0, 1.0),
-        alpha,
-    )
+    return with_alpha(clamp(red, 0.0, 1.0), clamp(green, 0.0, 1.0), clamp(blue, 0.0, 1.0), alpha)
 
 
 def with_alpha(red: float, green: float, blue: float, alpha: float) -> int:

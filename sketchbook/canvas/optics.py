@@ -27,15 +27,17 @@ def bending(slope_squared: float, index: float) -> float:
     return (q - 1.0) / (q + slope_squared)
 
 
-def caustics(height: Array, depth: float, index: float = 1.333, slant: float = 0.0) -> Array:
+def caustics(
+    onto: Compositor, height: Array, depth: float, index: float = 1.333, slant: float = 0.0
+) -> Array:
     """The brightness of the floor under a surface that spans the canvas. Its mean is 1.
 
     Heights and depth are in canvas heights. The light through each cell spreads over the rectangle
     where the cell's sides land.
     """
     height = compute.array(height)
-    (rows, cols), light = height.shape, compute.zeros(height.shape)
-    east, south = compute.zeros((rows + 1, cols)), compute.zeros((rows + 1, cols))
+    (rows, cols), light = height.shape, onto.scratch("light", height.shape)
+    east, south = (onto.scratch(side, (rows + 1, cols)) for side in ("east", "south"))
     shift = min(round(slant * depth * rows), min(rows, cols) - 1)
     compute.grid(_land, height.shape, east, south, height, float(depth * rows), float(index), shift)
     args = compute.flat(east), compute.flat(south), rows, cols
@@ -83,7 +85,7 @@ def _patch(i: int, east: Array, south: Array, rows: int, cols: int) -> tuple[flo
     return f32(upper >> 8), f32((lower - 1) >> 8), (left, right, upper, lower)
 
 
-def _spread(patch: Any, light: Array, window: Any, *args: Any) -> None:
+def _spread(patch: Any, light: Array, window: Any) -> None:
     left, right, upper, lower = patch
     density = LIGHT_UNIT / f32((right - left) * (lower - upper))
     first, last = left >> 8, (right - 1) >> 8
@@ -114,7 +116,7 @@ def refract(
     surface = stretch(onto, "surface", height, slopes=True)
     lit = bool(light and depth and index != 1)
     if lit:
-        brightness = stretch(onto, "caustics", caustics(height, depth, index, SUN_SLANT))
+        brightness = stretch(onto, "caustics", caustics(onto, height, depth, index, SUN_SLANT))
         floor, plain = onto.scratch("lit floor", floor.shape, np.uint32), floor
         if showing is None or onto.painted.get("lit floor") != showing:
             onto.painted["lit floor"] = showing

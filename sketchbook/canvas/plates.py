@@ -80,9 +80,12 @@ def sand(
 ) -> None:
     onto.paint(opaque, _metal(onto, plate), blend=blend)
     radius *= onto.height
-    args = compute.flat(grains.xy), float(onto.height), float(radius), max(round(2.4 * radius), 1)
+    grain = float(radius), max(round(2.4 * radius), 1)
+    args = compute.flat(grains.xy), float(onto.height), *grain
     kernel = _speck if radius < 0.6 else _grain
-    heap = compute.Scatter(_grain_at, kernel, grains.count, args, onto.pixels.shape, np.uint64)
+    heap = compute.Scatter(
+        _grain_at, kernel, grains.count, args, onto.pixels.shape, np.uint64, grain
+    )
     onto.paint(_sand, color, box=_box(onto, plate), after=heap)
 
 
@@ -106,9 +109,7 @@ def _lay(ink: Array, col: int, row: int, window: Any, looks: int, cover: float, 
     raster.stain(ink, col + (fall >> 1), row + fall, window, (amounts >> 48) << 32)
 
 
-def _speck(
-    grain: Any, ink: Array, window: Any, xy: Array, height: float, radius: float, fall: int
-) -> None:
+def _speck(grain: Any, ink: Array, window: Any, radius: float, fall: int) -> None:
     _lay(
         ink,
         grain[0] >> 8,
@@ -120,9 +121,7 @@ def _speck(
     )
 
 
-def _grain(
-    grain: Any, ink: Array, window: Any, xy: Array, height: float, radius: float, fall: int
-) -> None:
+def _grain(grain: Any, ink: Array, window: Any, radius: float, fall: int) -> None:
     x, y = f32(grain[0]) * (1 / 256) - 0.5, f32(grain[1]) * (1 / 256) - 0.5
     for row in range(i32(y - radius + 0.5), i32(y + radius + 1.5)):
         for col in range(i32(x - radius + 0.5), i32(x + radius + 1.5)):

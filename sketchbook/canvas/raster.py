@@ -8,7 +8,7 @@ import math
 from functools import cache
 from typing import Any
 
-from sketchbook.compute.device import Kernel
+from sketchbook.compute.device import Kernel, wrapping
 from sketchbook.compute.maths import (
     Array,
     accumulate_lanes,
@@ -36,16 +36,18 @@ def lanes_of(ink: int) -> tuple[float, float, float, float]:
     )
 
 
-def by_index(
-    i: int, starts: Array, ends: Array, across: float, size: Any, colors: Array
-) -> tuple[float, float, Any]:
-    a, b, margin = starts[2 * i + 1], ends[2 * i + 1], 0.5 * across + 0.55
-    color = i32(colors[i])
-    return (
-        min(a, b) * size[1] - margin,
-        max(a, b) * size[1] + margin,
-        (i32(i), color, i32(0), i32(0)),
-    )
+@wrapping
+def by_index(color_of: Kernel) -> Kernel:
+    """`color_of(i, starts, ends, size, *coloring)` gives a mark's packed colour."""
+
+    def describe(
+        i: int, starts: Array, ends: Array, across: float, size: Any, *coloring: Any
+    ) -> tuple[float, float, Any]:
+        a, b, margin = starts[2 * i + 1], ends[2 * i + 1], 0.5 * across + 0.55
+        record = i32(i), i32(color_of(i, starts, ends, size, *coloring)), i32(0), i32(0)
+        return min(a, b) * size[1] - margin, max(a, b) * size[1] + margin, record
+
+    return describe
 
 
 def _lanes(color: int) -> int:
@@ -86,21 +88,26 @@ def _segment(i: int, starts: Array, ends: Array, size: Any) -> tuple[float, floa
     return -9.0, -9.0, 0.0, 0.0
 
 
-def in_fixed_point(
-    i: int, starts: Array, ends: Array, across: float, size: Any, colors: Array
-) -> tuple[float, float, Any]:
+@wrapping
+def in_fixed_point(color_of: Kernel) -> Kernel:
     """For `faint`: its first point, its step, how many fours of points, and the ink of each."""
-    x, y, dx, dy = _segment(i, starts, ends, size)
-    fours = floor(max(abs(dx), abs(dy)) * (1 / 6)) + 1.0
-    step, color = 0.25 / fours, colors[i]
-    weight = u32(i32(min(256.0 * sqrt(dx * dx + dy * dy) * step * across + 0.5, 256.0)))
-    even = (((color & 0xFF00FF) * weight + 0x800080) >> 8) & 0xFF00FF
-    odd = (((color >> 8) & 0xFF00FF) * weight + 0x800080) & 0xFF00FF00
-    right, down = i32(dx * step * 256.0), i32(dy * step * 256.0)
-    col, row = i32(x * 256.0) + (right >> 1), i32(y * 256.0) + (down >> 1)
-    stride = (right << 22) | ((down & 1023) << 12) | i32(fours)
-    first, last = f32(row >> 8), f32((row + (4 * i32(fours) - 1) * down) >> 8)
-    return min(first, last), max(first, last), (col, row, stride, i32(even | odd))
+
+    def describe(
+        i: int, starts: Array, ends: Array, across: float, size: Any, *coloring: Any
+    ) -> tuple[float, float, Any]:
+        x, y, dx, dy = _segment(i, starts, ends, size)
+        fours = floor(max(abs(dx), abs(dy)) * (1 / 6)) + 1.0
+        step, color = 0.25 / fours, u32(color_of(i, starts, ends, size, *coloring))
+        weight = u32(i32(min(256.0 * sqrt(dx * dx + dy * dy) * step * across + 0.5, 256.0)))
+        even = (((color & 0xFF00FF) * weight + 0x800080) >> 8) & 0xFF00FF
+        odd = (((color >> 8) & 0xFF00FF) * weight + 0x800080) & 0xFF00FF00
+        right, down = i32(dx * step * 256.0), i32(dy * step * 256.0)
+        col, row = i32(x * 256.0) + (right >> 1), i32(y * 256.0) + (down >> 1)
+        stride = (right << 22) | ((down & 1023) << 12) | i32(fours)
+        first, last = f32(row >> 8), f32((row + (4 * i32(fours) - 1) * down) >> 8)
+        return min(first, last), max(first, last), (col, row, stride, i32(even | odd))
+
+    return describe
 
 
 def faint(record: Any, ink: Array, window: Any, *args: Any) -> None:
@@ -129,14 +136,7 @@ def hairline(dots: bool) -> Kernel:
     """Points at most a pixel apart, in strands at most a pixel apart, share the mark's area."""
 
     def thin(
-        record: Any,
-        ink: Array,
-        window: Any,
-        starts: Array,
-        ends: Array,
-        across: float,
-        size: Any,
-        colors: Array,
+        record: Any, ink: Array, window: Any, starts: Array, ends: Array, across: float, size: Any
     ) -> None:
         x, y, dx, dy = _segment(record[0], starts, ends, size)
         length = 0.25 * math.pi * across if dots else sqrt(dx * dx + dy * dy)
@@ -184,14 +184,7 @@ def wide(dots: bool) -> Kernel:
     """Each pixel's coverage, from its distance to the mark."""
 
     def thick(
-        record: Any,
-        ink: Array,
-        window: Any,
-        starts: Array,
-        ends: Array,
-        across: float,
-        size: Any,
-        colors: Array,
+        record: Any, ink: Array, window: Any, starts: Array, ends: Array, across: float, size: Any
     ) -> None:
         (width, height), i = size, record[0]
         x, y = (

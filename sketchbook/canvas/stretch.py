@@ -54,7 +54,7 @@ def _runs(
     for tap, alone in enumerate(np.eye(4)):
         slots = (whole - 1 + tap).clip(0, cols - 1) - first
         for own, spline in zip(weights, (_value, _slope), strict=False):
-            own[slots, pixels] += spline(*alone, places - whole)
+            own[slots, pixels] += spline(alone[0], alone[1], alone[2], alone[3], places - whole)
     starts, picks, weights, length = taps.in_runs(first, weights, cols)
     return (
         compute.array(starts, np.int32),

@@ -7,7 +7,7 @@ import numpy as np
 
 from sketchbook import compute
 from sketchbook.canvas import marks, palettes
-from sketchbook.canvas.compositor import Compositor, unpack
+from sketchbook.canvas.compositor import unpack
 from sketchbook.compute.device import Kernel
 from sketchbook.compute.maths import Array, atan2, clamp, f32, i32, sqrt
 from sketchbook.errors import unknown
@@ -23,18 +23,13 @@ def opacity_for(particles: Particles, width: float, keep: float, exposure: float
     return min(exposure * MEAN_LIGHT * max(1 - keep, 1e-3) / max(inked, 1e-9), 1.0)
 
 
-def colors(onto: Compositor, particles: Particles, by: str, palette: str, picture: Array) -> Array:
-    """Each particle's packed colour. It fades in at birth and out before death."""
+def coloring(particles: Particles, by: str, palette: str, picture: Array) -> marks.Coloring:
+    """Each particle fades in at birth and out before death."""
     if picture is None and by not in MEASURES:
         raise unknown("colouring", by, MEASURES)
-    packed = onto.scratch("particle colors", (particles.count,), np.uint32)
     source = palettes.table(palette) if picture is None else compute.flat(picture)
-    compute.each(
-        _colorer(MEASURES.index(by) if picture is None else -1), particles.count, packed,
-        compute.flat(particles.xy), compute.flat(particles.previous), particles.age, source,
-        1 / max(particles.stride, 1e-9), (float(onto.width), float(onto.height)),
-    )  # fmt: skip
-    return packed
+    color = _colorer(MEASURES.index(by) if picture is None else -1)
+    return marks.Coloring(color, (particles.age, source, 1 / max(particles.stride, 1e-9)))
 
 
 @cache
@@ -42,9 +37,8 @@ def _colorer(measure: int) -> Kernel:
     from_picture = measure < 0
 
     def color(
-        i: int, packed: Array, xy: Array, previous: Array, age: Array, source: Array, per_stride: float,
-        size: Any,
-    ) -> None:  # fmt: skip
+        i: int, previous: Array, xy: Array, size: Any, age: Array, source: Array, per_stride: float
+    ) -> int:
         x, y = xy[2 * i], xy[2 * i + 1]
         if from_picture:
             col, row = (
@@ -60,6 +54,6 @@ def _colorer(measure: int) -> Kernel:
                 speed = sqrt(dx * dx + dy * dy) * per_stride
                 share = speed / (speed + 0.7)
             red, green, blue = palettes.look_up(source, f32(share))
-        packed[i] = marks.with_alpha(red, green, blue, 6.0 * min(age[i], 1.0 - age[i]))
+        return marks.with_alpha(red, green, blue, 6.0 * min(age[i], 1.0 - age[i]))
 
     return color

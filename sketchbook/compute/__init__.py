@@ -90,7 +90,8 @@ def after(job: Scatter | Sampling, finish: Kernel, area: tuple[int, int] | Box, 
     """Call `finish(y, x, result, *args)` over a shape or a box, with the job's result for each cell."""
     box = (0, area[0], 0, area[1]) if len(area) == 2 else area
     if isinstance(job, Scatter):
-        _device.scatter(job._replace(args=narrowed(job.args)), finish, box, narrowed(args))
+        job = job._replace(args=narrowed(job.args), item_args=narrowed(job.item_args))
+        _device.scatter(job, finish, box, narrowed(args))
     else:
         _device.sample(job._replace(args=narrowed(job.args)), finish, box, narrowed(args))
 

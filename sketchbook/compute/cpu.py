@@ -49,19 +49,10 @@ class Cpu(Device):
     def sample(self, job: Sampling, finish: Kernel, box: Box, args: tuple[Any, ...]) -> None:
         # Tall bands, as a row's fetches fall near those of the row above.
         band = max((box[1] - box[0]) // (20 * self.threads), 1)
-        kinds = (4, np.int32), (2, np.float32), (8, np.uint32)
-        buffers = (self.zeros((self.threads, n * schedules.RUN), dtype) for n, dtype in kinds)
-        picture = job.picture.reshape(-1), job.picture.shape[::-1]
+        pieces, picture = math.ceil((box[1] - box[0]) / band), job.picture
         program = self.program(schedules.sampling, job.aim, finish, job.twice)
         self._share(
-            program,
-            math.ceil((box[1] - box[0]) / band),
-            *buffers,
-            box,
-            band,
-            *picture,
-            job.args,
-            *args,
+            program, pieces, box, band, picture.ravel(), picture.shape[::-1], job.args, *args
         )
 
     def scatter(self, job: Scatter, finish: Kernel, box: Box, args: tuple[Any, ...]) -> None:
@@ -79,7 +70,7 @@ class Cpu(Device):
         buffers = np.empty((self.threads, band * cols), job.dtype)
         program = self.program(schedules.over_bands, job.item, finish)
         pieces = math.ceil((box[1] - box[0]) / band)
-        self._share(program, pieces, records, starts, buffers, box, cols, job.args, *args)
+        self._share(program, pieces, records, starts, buffers, box, cols, job.item_args, *args)
 
     def stencil(
         self,

@@ -93,7 +93,11 @@ class Cuda(Device):
         totals = self.zeros(job.shape, job.dtype) if totals is None else totals
         if job.items:
             program = self.program(schedules.scattering, job.describe, job.item)
-            self._over_items(program, job.items, (totals.reshape(totals.size), job.shape, job.args))
+            self._over_items(
+                program,
+                job.items,
+                (totals.reshape(totals.size), job.shape, job.args, job.item_args),
+            )
         self._over_box(self.program(schedules.gathering, finish), box, (totals, args))
         self._totals = dict([*self._totals.items()][-7:]) | {key: totals}
 

@@ -51,10 +51,10 @@ def sampling(aim: Kernel, finish: Kernel, twice: bool) -> Kernel:
 
 
 def scattering(describe: Kernel, item: Kernel) -> Kernel:
-    def scatter(i: int, totals: Array, shape: Any, args: Any) -> None:
+    def scatter(i: int, totals: Array, shape: Any, args: Any, item_args: Any) -> None:
         top, bottom, record = describe(i, *args)
         if bottom >= 0.0 and top < f32(shape[0]):
-            item(record, totals, (i32(0), i32(shape[0]), i32(shape[1])), *args)
+            item(record, totals, (i32(0), i32(shape[0]), i32(shape[1])), *item_args)
 
     return over_items(scatter)
 

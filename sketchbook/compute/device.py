@@ -25,11 +25,12 @@ class Scatter(NamedTuple):
     """`describe(i, *args)` gives the first and last row that an item may touch, and its record of
     four 32-bit whole numbers. This part runs on vector instructions, so do what you can in it."""
     item: Kernel
-    """`item(record, totals, window, *args)` calls `accumulate` at `place(window, row, col)`."""
+    """`item(record, totals, window, *item_args)` calls `accumulate` at `place(window, row, col)`."""
     items: int
     args: tuple[Any, ...]
     shape: tuple[int, int]
     dtype: Any
+    item_args: tuple[Any, ...] = ()
 
 
 class Sampling(NamedTuple):
@@ -51,13 +52,16 @@ class Precise(float):
 
 
 def narrowed(args: tuple[Any, ...]) -> tuple[Any, ...]:
-    return tuple(_narrowed(arg) for arg in args)
+    return tuple([_narrowed(arg) if isinstance(arg, _CHANGED) else arg for arg in args])
+
+
+_CHANGED = float, tuple
 
 
 def _narrowed(arg: Any) -> Any:
-    if isinstance(arg, float):
-        return float(arg) if isinstance(arg, Precise) else np.float32(arg)
-    return narrowed(arg) if isinstance(arg, tuple) else arg
+    if isinstance(arg, tuple):
+        return narrowed(arg)
+    return float(arg) if isinstance(arg, Precise) else np.float32(arg)
 
 
 def wrapping(factory: Callable[..., Kernel]) -> Callable[..., Kernel]:

@@ -113,6 +113,30 @@ def next_ticket(typing: Any, counter: Any) -> Any:
     return types.int64(counter), generate
 
 
+@intrinsic(prefer_literal=True)
+def on_stack(typing: Any, count: Any, kind: Any) -> Any:
+    """A small array of zeros of the type of `kind`, which lasts until the kernel returns."""
+    result = types.Array(kind, 1, "C")
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        element = context.get_data_type(kind)
+        memory = cgutils.alloca_once(
+            builder, ir.ArrayType(element, count.literal_value), zfill=True
+        )
+        memory.align = 64
+        array = context.make_array(result)(context, builder)
+        length, size = (
+            context.get_constant(types.intp, n) for n in (count.literal_value, kind.bitwidth // 8)
+        )
+        start = builder.bitcast(memory, element.as_pointer())
+        context.populate_array(
+            array, data=start, shape=[length], strides=[size], itemsize=size, meminfo=None
+        )
+        return array._getvalue()
+
+    return result(count, kind), generate
+
+
 STAND_INS = {
     maths.saturating_sum: _saturating_sum,
     maths.pair: _pair,

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numba
+from llvmlite import binding as llvm
 from numba.core import compiler
 from numba.extending import intrinsic
 
@@ -14,6 +15,8 @@ from sketchbook.compute.cache import one_file_each, rehoused
 from sketchbook.compute.translate import Target, Translation
 
 log = logging.getLogger(__name__)
+# Otherwise one 64-bit value in a loop halves the width of all its vectors.
+llvm.set_option("sketchbook", "-vectorizer-maximize-bandwidth")
 
 # No reference counts inside loops. Of the fast-maths flags only `contract`: the others may drop
 # tests for NaN, or make a result depend on where a vector loop happens to end.

@@ -7,14 +7,15 @@ only the piece in its hands. No result depends on which thread took which piece.
 from collections.abc import Callable
 from typing import Any
 
-from sketchbook.compute.intrinsics import needed_now, needed_soon, next_ticket
+from sketchbook.compute.intrinsics import needed_now, needed_soon, next_ticket, on_stack
 from sketchbook.compute.lattice import LEFT, MIRROR, TOP, WRAP, ZERO
-from sketchbook.compute.maths import Array, clamp, f32, floor, i32, pair
+from sketchbook.compute.maths import Array, clamp, f32, floor, i32, pair, u32
 from sketchbook.compute.texture import blend, locate
 
 Kernel = Callable[..., Any]
 CHUNK = 8192
 RUN = 128
+WORDS = 8 * RUN
 
 
 def over_rows(cell: Kernel) -> Kernel:
@@ -68,12 +69,12 @@ def sampling(aim: Kernel, finish: Kernel, twice: bool) -> Kernel:
         )
 
     def sample(
-        tickets: Array, all_places: Array, all_carried: Array, all_texels: Array, box: tuple[int, ...],
-        band: int, picture: Array, size: Any, args: Any, *finishing: Any,
+        tickets: Array, box: tuple[int, ...], band: int, picture: Array, size: Any, args: Any,
+        *finishing: Any,
     ) -> None:  # fmt: skip
         top, bottom, left, right = box
-        slot = next_ticket(tickets[1:])
-        places, carried, texels = all_places[slot], all_carried[slot], all_texels[slot]
+        places, carried = on_stack(WORDS, i32(0)), on_stack(WORDS, 0.0)
+        texels = on_stack(WORDS, u32(0))
         while True:
             start = top + next_ticket(tickets) * band
             if start >= bottom:

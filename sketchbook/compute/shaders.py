@@ -165,7 +165,7 @@ def _cell_under(i: int, xy: Array, rows: float) -> tuple[float, float, Any]:
     return row, row, (i32(row), i32(col), i32(0), i32(0))
 
 
-def _deposit(cell: Any, counts: Array, window: Any, xy: Array, rows: float) -> None:
+def _deposit(cell: Any, counts: Array, window: Any) -> None:
     if within(window, cell[0], cell[1]):
         accumulate(counts, place(window, cell[0], cell[1]), 1)
 

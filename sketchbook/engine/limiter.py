@@ -15,24 +15,20 @@ from sketchbook.compute.maths import Array
 SWING = 0.1
 SWINGS_A_SECOND = 6
 ROWS, COLS = 36, 64
+"""Of the pixels that are looked at."""
+CORNERS = 0, 1, 2, 4, 5, 6, 8, 9, 10
 
 
 class FlashLimiter:
     def __init__(self) -> None:
-        self._samples = compute.zeros((ROWS, COLS))
+        self._blocks = compute.zeros((4, 4))
         self._held: Array = None
         self._zones: list[_Zone] = []
 
     def limit(self, pixels: Array, time: float) -> Array:
-        compute.grid(_luminance, (ROWS, COLS), self._samples, pixels)
-        blocks = (
-            compute.to_numpy(self._samples).reshape(4, ROWS // 4, 4, COLS // 4).mean(axis=(1, 3))
-        )
-        levels = (
-            ((blocks[1:, 1:] + blocks[:-1, 1:] + blocks[1:, :-1] + blocks[:-1, :-1]) / 4)
-            .ravel()
-            .tolist()
-        )
+        compute.grid(_luminance, (4, 4), self._blocks, pixels)
+        blocks = compute.to_numpy(self._blocks).ravel().tolist()
+        levels = [(blocks[i] + blocks[i + 1] + blocks[i + 4] + blocks[i + 5]) / 4 for i in CORNERS]
         self._zones = self._zones or [_Zone(level) for level in levels]
         pairs = list(zip(self._zones, levels, strict=True))
         if any(zone.spent(time) and zone.swings_at(level) for zone, level in pairs):
@@ -75,9 +71,12 @@ def _linear(level: float) -> float:
     return level * (0.0125 + level * (0.6822 + level * 0.3053))
 
 
-def _luminance(y: int, x: int, samples: Array, pixels: Array) -> None:
-    rows, cols = pixels.shape
-    red, green, blue = unpack(
-        pixels[(2 * y + 1) * rows // (2 * ROWS), (2 * x + 1) * cols // (2 * COLS)]
-    )
-    samples[y, x] = 0.2126 * _linear(red) + 0.7152 * _linear(green) + 0.0722 * _linear(blue)
+def _luminance(down: int, across: int, blocks: Array, pixels: Array) -> None:
+    """The mean of a sixteenth of the picture."""
+    (rows, cols), total = pixels.shape, 0.0
+    for y in range(down * ROWS // 4, (down + 1) * ROWS // 4):
+        for x in range(across * COLS // 4, (across + 1) * COLS // 4):
+            row, col = (2 * y + 1) * rows // (2 * ROWS), (2 * x + 1) * cols // (2 * COLS)
+            red, green, blue = unpack(pixels[row, col])
+            total += 0.2126 * _linear(red) + 0.7152 * _linear(green) + 0.0722 * _linear(blue)
+    blocks[down, across] = total * (16 / (ROWS * COLS))

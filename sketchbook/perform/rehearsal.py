@@ -160,7 +160,7 @@ class Rehearsals:
         return stage
 
     def _warm(self, stage: Stage) -> None:
-        """Compile what each menu, switch and preset needs, so that none stalls on first use."""
+        """Compile what each menu, knob and preset needs, so that none stalls on first use."""
         trials: list[ev.Event] = [
             ev.Set(ev.MASTER, "bloom", 1.0),
             ev.Set(ev.MASTER, "brightness", 0.5),
@@ -168,7 +168,8 @@ class Rehearsals:
         for layer in stage.layers:
             knobs, path = layer.values.knobs, layer.built.path
             for name, knob in knobs.items():
-                if knob.kind in ("choice", "bool") or knob.default == 0 or name == "opacity":
+                # A number that `setup` reads is a size, whose largest may not fit in memory.
+                if knob.kind in ("choice", "bool") or name not in layer.built.reads:
                     trials += [ev.Set(layer.name, name, value) for value in knob.extremes()]
             for name in presets.available(path):
                 with suppress(SketchbookError):
