@@ -133,11 +133,6 @@ class Live(Running):
         return status
 
 
-def video(path):
-    with av.open(str(path)) as container:
-        return np.array([frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)])
-
-
 def seconds(path):
     with av.open(str(path)) as container:
         return container.duration / av.time_base

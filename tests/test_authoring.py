@@ -1,6 +1,7 @@
 """From nothing to a checked sketch: list, new, doctor, check, and the types."""
 
 import json
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from command import sketchbook
+from reels import frames
 from support import need_module
 
 from sketchbook import testing
@@ -122,3 +124,27 @@ def test_an_editor_knows_the_parameters_types(monkeypatch):
     )
     assert done.returncode == 0, done.stdout
     assert done.stdout.replace("builtins.", "").split('"')[1::2] == ["float", "int", "str"]
+
+
+def test_an_installed_copy_is_never_written_to_and_needs_no_cache():
+    shutil.copytree(ROOT / "sketchbook", "site/sketchbook", ignore=lambda *_: ["__pycache__"])
+    shutil.copytree(ROOT / "plugins", "site/sketchbook/bundled", ignore=lambda *_: ["__pycache__"])
+    Path("a-file").touch()  # No folder can be made under it, even by root.
+    installed = sorted(Path("site").rglob("*"))
+    settings = {
+        "PYTHONPATH": "site",
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "SKETCHBOOK_CACHE": "a-file/cache",
+    }
+    assert str(Path("site").absolute()) in sketchbook("info", "wave", **settings).stdout
+    sketchbook("run", "chladni", "--size", "160x90", "--frames", 3, "--record", "a.mp4", **settings)
+    assert len(frames("a.mp4")) == 3
+    assert sorted(Path("site").rglob("*")) == installed
+
+
+def test_a_copy_of_an_installed_sketch_is_the_same_sketch_until_it_is_edited():
+    Path("plugins").mkdir()
+    copy = Path(shutil.copy(ROOT / "plugins/wave.py", "plugins"))
+    assert str(copy.resolve()) in sketchbook("info", "wave").stdout
+    copy.write_text(copy.read_text() + "# mine")
+    assert "two sketches" in sketchbook("info", "wave", fails=True).stderr

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from PIL import Image
+from scipy import ndimage
 
 import sketchbook as sb
 from sketchbook import compute
@@ -245,3 +246,21 @@ def test_a_picture_covers_or_is_contained_and_plays_at_its_own_speed():
     canvas = filled((0, 0, 1))
     canvas.image(sb.Picture(np.tile((1, 0, 0, 0.4), (3, 3, 1))))
     assert seen(canvas)[5, 5] == pytest.approx((102, 0, 153), abs=1)
+
+
+@pytest.mark.parametrize(("cols", "width"), [(3, 40), (50, 333), (120, 120), (700, 97)])
+def test_a_field_is_its_cubic_spline_at_any_scale(cols, width):
+    grid = np.random.default_rng(cols).random((9, cols)).astype(np.float32)
+    canvas = fresh((width, 30))
+    canvas.field(grid, "gray")
+    y, x = np.mgrid[:30, :width] + 0.5
+    places = y * 9 / 30 - 0.5, x * cols / width - 0.5
+    spline = ndimage.map_coordinates(grid, places, order=3, mode="nearest", prefilter=False)
+    assert np.abs(seen(canvas)[..., 1] - 255 * spline).max() < 2
+
+
+def test_a_stroke_across_many_bands_is_as_even_as_a_short_one():
+    canvas = fresh((400, 1200))
+    canvas.strokes([(0.02, -0.3)], [(0.3, 1.3)], 0.005)
+    across = seen(canvas)[..., 0].sum(axis=1) / 255
+    assert across == pytest.approx(6 * math.hypot(0.28, 1.6) / 1.6, rel=0.05)

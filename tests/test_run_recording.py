@@ -16,7 +16,8 @@ import numpy as np
 import psutil
 import pytest
 from command import picture, sketchbook
-from shows import PROBE, SMALL, Live, free_port, seconds, video, write
+from reels import frames
+from shows import PROBE, SMALL, Live, free_port, seconds, write
 from support import need
 
 from sketchbook.engine.take import Take
@@ -52,7 +53,7 @@ def test_an_overloaded_show_keeps_time_and_counts_its_lost_frames():
     ticks = list(take.events())
     go, end = (i for i, events in enumerate(ticks) if any(hasattr(e, "gain") for e in events))
     assert (end - go) / 30 == pytest.approx(elapsed, abs=0.7)  # a show that lagged would have 0.7 s
-    assert len(video("slow.mkv")) == take.ticks
+    assert len(frames("slow.mkv")) == take.ticks
     late = sum(any(hasattr(event, "stepped") for event in events) for events in ticks)
     assert int(show.found(r"Saved slow.mkv: .* (\d+) frames lost")) == late > take.ticks / 2
 
@@ -79,10 +80,10 @@ def test_switched_recordings_stills_and_clips_have_sound_and_can_be_made_again()
         assert np.abs(np.fft.rfft(sound[4800:28_800])).argmax() * 2 == 500
     assert seconds(clip) > seconds(recording) + 0.9
     assert np.array_equal(picture(remade(still, "again.png")), picture(still))
-    again = video(remade(recording, "again.mkv"))
+    again = frames(remade(recording, "again.mkv"))
     assert len(again) == round(seconds(recording) * 30)
     for index in (0, -1):
-        assert np.abs(again[index].astype(int) - video(recording)[index]).mean() < 4
+        assert np.abs(again[index].astype(int) - frames(recording)[index]).mean() < 4
 
 
 def test_after_kill_9_the_video_plays_and_the_take_replays():
@@ -91,7 +92,7 @@ def test_after_kill_9_the_video_plays_and_the_take_replays():
         show.process.send_signal(signal.SIGSTOP)
         reached = int(re.findall(r"second (\d+)", show.said)[-1])
     assert seconds("cut.mp4") >= reached - 1
-    assert len(video("cut.mp4")) > 10
+    assert len(frames("cut.mp4")) > 10
     sketchbook("replay", "cut.take", "-o", "again.mkv")
     assert seconds("again.mkv") >= reached - 1
 
@@ -108,8 +109,8 @@ def test_a_full_disk_and_a_failing_sketch_stop_nothing():
         show.does("Recording to", "/record", 1)
         show.does("as asked", "/probe/fail", 1)
         assert show.stop() == 1
-    assert len(video("full.mkv")) >= 15
-    assert len(video(show.found(r"Saved (.*\.mp4)"))) >= 1
+    assert len(frames("full.mkv")) >= 15
+    assert len(frames(show.found(r"Saved (.*\.mp4)"))) >= 1
     assert "probe.py:22" in show.said
 
 
@@ -151,7 +152,7 @@ def test_two_shows_at_once_one_of_them_streaming_to_ffmpeg():
         sending.plays_on()  # with the receiver gone
         assert other.ends() == 0
         assert sending.stop() == 0
-    red, green, blue = video("got.mkv")[-1].reshape(-1, 3).mean(axis=0)
+    red, green, blue = frames("got.mkv")[-1].reshape(-1, 3).mean(axis=0)
     assert red == pytest.approx(blue, abs=6)
     assert red > 2 * green > 10
     assert len(list(Path("frames").iterdir())) == 15

@@ -12,8 +12,9 @@ import pytest
 from command import picture, sketchbook
 from hypothesis import example, given
 from hypothesis import strategies as st
+from reels import frames
 from screen import Running, until
-from shows import FLAT, PROBE, SAMPLES, Live, paint, video, write
+from shows import FLAT, PROBE, SAMPLES, Live, paint, write
 
 from sketchbook import events as ev
 from sketchbook.engine.library import Shelf
@@ -84,14 +85,14 @@ def test_a_whole_performance_replays_to_the_pixel_on_another_machine(tmp_path):
     assert "--trust" in asked and "1.0, 0.25" in asked and "0.25, 1.0" in asked
     assert "secret draft" not in asked and "second 1" not in asked
     sketchbook("replay", "moved.take", "-o", "again.mkv", "--trust", **elsewhere)
-    live = video("live.mkv")
-    assert np.array_equal(video("again.mkv"), live)
+    live = frames("live.mkv")
+    assert np.array_equal(frames("again.mkv"), live)
     assert (live[-1] != live[0]).any()
 
     start = (len(live) - 15) / 30
     cut = "replay", "moved.take", "--start", start, "--seconds", 0.2
     sketchbook(*cut, "--quick", "-o", "cut.mkv")
-    assert np.abs(video("cut.mkv").astype(int) - live[-15:-9]).max() <= 2
+    assert np.abs(frames("cut.mkv").astype(int) - live[-15:-9]).max() <= 2
     sketchbook("replay", "moved.take", "--frames", 1, "--size", "320x180", "-o", "big.png")
     halved = picture("big.png").reshape(90, 2, 160, 2, 3).mean(axis=(1, 3))
     assert np.abs(halved - live[0]).mean() < 1

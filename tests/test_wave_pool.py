@@ -142,3 +142,10 @@ def test_a_swell_travels_in_its_direction_a_day_in():
     y, x = (np.indices((40, 60)) + 0.5) / 40
     right = 0.5 + 0.02 * np.sin(math.tau * (x * math.sqrt(0.75) + y / 2 - 0.03) / 0.5)
     np.testing.assert_allclose(sb.to_numpy(swell.height), right, atol=1e-6)
+
+
+def test_a_source_inside_a_wall_is_silent():
+    pool = Wave(60, 60)
+    pool.source((0.5, 0.5), 3)
+    pool.wall((0.5, 0.5), radius=0.2)
+    assert not play(pool, 0.5).any()

@@ -1,5 +1,6 @@
 """The `sketchbook` command. Each command imports what is heavy only when it runs."""
 
+import io
 import logging
 import os
 import sys
@@ -43,6 +44,8 @@ class _Terminal(logging.Handler):
 
 def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, on our cores.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows cannot take every letter.
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("sketchbook")
     log.addHandler(_Terminal())
     log.setLevel(logging.DEBUG if os.environ.get("SKETCHBOOK_DEBUG") else logging.INFO)

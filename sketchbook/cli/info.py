@@ -64,15 +64,14 @@ def info(name: Annotated[str, Argument(metavar="SKETCH|FILE")]) -> None:
 
 def _remaking(path: Path) -> str:
     import json
-    import shlex
 
-    from sketchbook.perform.recipe import command_line
+    from sketchbook.perform.recipe import command_line, for_shell
     from sketchbook.sinks.recipe import read_recipe
 
     if not path.exists():
         raise SketchbookError(f"There is no file {path}.")
     if path.suffix == ".take":
-        return shlex.join(["sketchbook", "replay", str(path)])
+        return for_shell(["replay", str(path)])
     try:
         recipe = read_recipe(path) or ""
         timed = "--frames" in json.loads(recipe)["command"]

@@ -77,9 +77,5 @@ def new(
                 shutil.copyfile(preset, copy)
     except OSError as error:
         raise SketchbookError(f"Cannot write {error.filename}: {error.strerror}.") from None
-    log.info(
-        "Wrote %s. Next: %ssketchbook run %s",
-        sketch,
-        f"pip install -e ./{name} && " * package,
-        name,
-    )
+    install = f"pip install -e ./{name}, then " * package
+    log.info("Wrote %s. Next: %ssketchbook run %s", sketch, install, name)

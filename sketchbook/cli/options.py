@@ -105,15 +105,16 @@ def distinct(*paths: Path | str | None) -> None:
 
 def claim(path: Path | None, overwrite: bool) -> None:
     """Refuse now, rather than after the show, a file that exists or cannot be written."""
-    import tempfile
-
     if path is None:
         return
     nearest = next(each for each in (path, *path.absolute().parents) if os.path.lexists(each))
     if nearest == path and not overwrite:
         raise SketchbookError(f"{path} exists. Choose another name, or pass --overwrite.")
     try:
-        with path.open("ab") if nearest == path else tempfile.TemporaryFile(dir=nearest):
-            pass
+        # Not `tempfile`, which on Windows tries name after name in a folder that it may not write.
+        probe = path if nearest == path else nearest / f".sketchbook-{os.getpid()}"
+        probe.open("ab").close()
+        if probe != path:
+            probe.unlink()
     except OSError as error:
         raise SketchbookError(f"Cannot write {path}: {error.strerror}.") from None

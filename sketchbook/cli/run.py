@@ -150,7 +150,7 @@ def run(
         showing.present(
             host, leaving, display=display, fullscreen=fullscreen, desk=desk, stats=stats
         )
-    if host.capture.failed or any(layer.stopped or layer.failures for layer in stage.layers):
+    if host.failed:
         raise Exit(1)
 
 

@@ -34,9 +34,11 @@ def while_java_starts(work: Callable[[], T]) -> T:
 
     _on_signals(lambda: sys.exit(0))
     # A daemon, so that Ctrl-C gets out of a `setup` that never returns.
-    threading.Thread(target=attempt, name="setup", daemon=True).start()
+    (setup := threading.Thread(target=attempt, name="setup", daemon=True)).start()
     with suppress(NoDisplay):
         load_py5()
+    while setup.is_alive():  # Windows would deliver no Ctrl-C during one long wait.
+        setup.join(0.1)
     return result.result()
 
 
@@ -65,6 +67,8 @@ def present(
     stats: Path | None,
 ) -> None:
     """Run until the show is over. `leaving` is closed as soon as it is."""
+    from wakepy import keep
+
     window = None
     try:
         from sketchbook.window.window import Window
@@ -98,6 +102,7 @@ def present(
     gc.freeze()
     gc.enable()
     try:
-        window.run(host.run, finish) if window else host.run()
+        with keep.presenting(on_fail="pass"):  # An hour without a key must not blank the projector.
+            window.run(host.run, finish) if window else host.run()
     finally:
         finish()

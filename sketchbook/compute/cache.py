@@ -1,7 +1,8 @@
 """Keeps compiled code on disk under a digest of all that went into it.
 
-numba's own key is the function's file, which misses a change in a callee elsewhere and is upset by
-a change to an unrelated line. So each kernel is made to look as if it came from a file of its own.
+numba's own cache is keyed by the function's file, which misses a change in a callee elsewhere and
+is upset by a change to an unrelated line. It also numbers its files in an index, which the show and
+its spare processes could write at the same time.
 """
 
 import hashlib
@@ -17,6 +18,8 @@ from typing import Any
 import numba
 from numba.core import serialize
 from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
 from sketchbook import folders
@@ -31,7 +34,7 @@ def _folder() -> Path:
 
 
 def rehoused(function: Any, digest: str) -> Any:
-    """A copy of `function` that numba's `cache=True` files under `digest`."""
+    """A copy of `function` that numba's own cache, which CUDA needs, files under `digest`."""
     home = _folder() / f"{digest}.py"
     if not home.exists():
         home.touch()
@@ -39,38 +42,31 @@ def rehoused(function: Any, digest: str) -> Any:
     return FunctionType(code, function.__globals__, None, function.__defaults__)
 
 
-def one_file_each(dispatcher: Any, digest: str) -> Any:
-    """Name each compiled version after its types. numba numbers them, in an index that the show and
-    its spare processes could write at the same time, and so mix them up.
-    """
-    disk = dispatcher._cache
+class OnDisk(NullCache):
+    """A dispatcher's cache. A folder that is full or cannot be written costs only another compile."""
 
-    def load(signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        return disk._load_overload(signature, context)
-
-    if not isinstance(disk, NullCache):
-        # numba's own way to load first sets up its whole compiler, which takes half a second.
-        disk._cache_file, disk.load_overload = _Files(digest), load
-    return dispatcher
-
-
-class _Files:
     def __init__(self, digest: str) -> None:
         self._digest = digest
 
-    def load(self, key: Any) -> Any:
-        with suppress(OSError, EOFError, pickle.UnpicklingError):
-            return pickle.loads(self._path(key).read_bytes())
-        return None
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            saved = pickle.loads(self._path(signature).read_bytes())
+        except (OSError, EOFError, pickle.UnpicklingError):
+            return None
+        # numba's own way to load first sets up its whole compiler, which takes half a second.
+        rtsys.initialize(context)
+        return CompileResult._rebuild(context, *saved)
 
-    def save(self, key: Any, data: Any) -> None:
-        path = self._path(key)
-        with suppress(OSError):  # A full disk costs only another compile.
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals or result.lifted:  # These hold only in this process.
+            return
+        path = self._path(signature)
+        with suppress(OSError):
             part = path.with_suffix(f".{os.getpid()}")
-            part.write_bytes(serialize.dumps(data))
+            part.write_bytes(serialize.dumps(result._reduce()))
             part.replace(path)
 
-    def _path(self, key: Any) -> Path:
-        version = hashlib.sha256(repr((key[:2], sys.version)).encode()).hexdigest()[:16]
-        return _folder() / f"{self._digest}-{version}.nbc"
+    def _path(self, signature: Any) -> Path:
+        processor = cpu_target.target_context.codegen().magic_tuple()
+        version = hashlib.sha256(repr((signature, processor, sys.version)).encode()).hexdigest()
+        return _folder() / f"{self._digest}-{version[:16]}.nbc"

@@ -11,7 +11,7 @@ from numba.core import compiler
 from numba.extending import intrinsic
 
 from sketchbook.compute import intrinsics, operators
-from sketchbook.compute.cache import one_file_each, rehoused
+from sketchbook.compute.cache import OnDisk
 from sketchbook.compute.translate import Target, Translation
 
 log = logging.getLogger(__name__)
@@ -67,9 +67,8 @@ def uncached() -> Iterator[None]:
 def entry_point(made: Translation) -> Any:
     """Callable from Python, without the GIL. Code that is already loaded is used again."""
     if made.digest not in _loaded or not _loaded[made.digest].signatures:
-        function = rehoused(made.function, made.digest)
-        entry = numba.njit(
-            function, nogil=True, cache=_caching[-1], pipeline_class=_SeparateArrays, **_OPTIONS
-        )
-        _loaded[made.digest] = one_file_each(entry, made.digest)
+        entry = numba.njit(made.function, nogil=True, pipeline_class=_SeparateArrays, **_OPTIONS)
+        if _caching[-1]:
+            entry._cache = OnDisk(made.digest)
+        _loaded[made.digest] = entry
     return _loaded[made.digest]

@@ -1,6 +1,7 @@
 """Finds sketches and shows, and reads their summaries without running them."""
 
 import ast
+import filecmp
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
@@ -18,7 +19,10 @@ class Catalog:
 
     def paths(self) -> list[Path]:
         local = (path.resolve() for path in Path("plugins").glob("[!._]*"))
-        found = {*self.installed, *(path for path in local if path.suffix in ENDINGS)}
+        own = {path.name: path for path in local if path.suffix in ENDINGS}
+        # In a clone, `plugins/` holds the very files that were installed from it.
+        copies = {p for p in self.installed if p.name in own and _same(p, own[p.name])}
+        found = {*self.installed} - copies | {*own.values()}
         return sorted(found, key=lambda path: (path.stem, path))
 
     def listing(self) -> list[tuple[Path, str]]:
@@ -39,6 +43,10 @@ class Catalog:
         if not matches:
             raise unknown("sketch", name, (path.stem for path, _ in self.listing()))
         return matches[0]
+
+
+def _same(one: Path, other: Path) -> bool:
+    return one.is_file() and other.is_file() and filecmp.cmp(one, other, shallow=False)
 
 
 def is_path(name: str) -> bool:

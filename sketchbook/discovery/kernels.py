@@ -13,9 +13,9 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache, NullCache
+from numba.core.caching import NullCache
 
-from sketchbook.compute.cache import rehoused
+from sketchbook.compute.cache import OnDisk
 from sketchbook.discovery.loader import MODULE_PREFIX
 
 _loaded: dict[tuple[str, Any], Any] = {}
@@ -61,22 +61,15 @@ class _ByDigest(NullCache):
         self.function.__qualname__ = f"{self.function.__name__}_{self._digest}"
         self.function.__module__ = "builtins"
         key = self._digest, signature
-        if key not in _loaded and (found := self._disk().load_overload(signature, context)):
+        context.refresh()  # A user's kernel may need any part of numba.
+        if key not in _loaded and (found := OnDisk(self._digest).load_overload(signature, context)):
             _loaded[key] = found
         # Without the timings that numba would refuse to note twice.
         return _loaded[key]._replace(metadata=None) if key in _loaded else None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         _loaded[self._digest, signature] = compiled
-        if not compiled.library.has_dynamic_globals and not compiled.lifted:
-            self._disk().save_overload(signature, compiled)
-
-    def _disk(self) -> Any:
-        return FunctionCache(rehoused(_kernel, self._digest))
-
-
-def _kernel() -> None:
-    """Gives the cache's files their name."""
+        OnDisk(self._digest).save_overload(signature, compiled)
 
 
 def _ingredients(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[str]:

@@ -36,6 +36,10 @@ class Cast:
     def revision(self, sketch: str) -> int:
         return self.history.setdefault(sketch, [0])[-1]
 
+    def revisions(self) -> dict[str, int]:
+        """Those that are playing. Any thread may ask."""
+        return {sketch: past[-1] for sketch, past in list(self.history.items())}
+
     def prepare(self, needs: list[Need]) -> None:
         """Build ahead, on any thread. What is ready but never asked for is dropped in time."""
         made = [self.build(need)[0] for need in needs]

@@ -58,13 +58,17 @@ class Library:
         return self.home(sketch).parent / name if name else self.home(sketch)
 
     def path(self, sketch: str, revision: int, name: str) -> Path:
+        origin = self._use(sketch, name)
+        if is_code(name):
+            with suppress(OSError):  # A render needs no data folder.
+                trust_mark(digest(origin)).touch()
+        return origin
+
+    def _use(self, sketch: str, name: str) -> Path:
         origin = self.origin(sketch, name)
         if not origin.is_file():
             raise SketchbookError(f"There is no file {origin}. Check the path.")
         self.used.add((sketch, name))
-        if is_code(name):
-            with suppress(OSError):  # A render needs no data folder.
-                trust_mark(digest(origin)).touch()
         return origin
 
     def load(self, sketch: str, revision: int = 0) -> loader.Code:
@@ -94,7 +98,7 @@ class Snapshots(Library):
     def path(self, sketch: str, revision: int, name: str) -> Path:
         if (sketch, revision, name) not in self.blobs:
             self.watch(sketch, name)
-            origin = super().path(sketch, revision, name)
+            origin = self._use(sketch, name)
             try:
                 self.adopt((sketch, revision, name), self._stored(origin, is_code(name)))
             except OSError as error:

@@ -37,7 +37,7 @@ class Backstage:
             key = _key(wish)
             if self._busy.get(key, 0) < time.monotonic():
                 self.order(wish)
-        position = stage.playing, tuple(past[-1] for past in stage.cast.history.values())
+        position = stage.playing, stage.cast.revisions()
         if len(stage.show.scenes) > 1 and not stage.fading and self._looked_ahead != position:
             self._looked_ahead = position
             self._worker.submit(
@@ -76,7 +76,7 @@ class Backstage:
             return
         self._dressed.add(kind)
         plan = msgspec.structs.replace(stage.plan, show=Show("", [scene]))
-        revisions = {sketch: past[-1] for sketch, past in list(stage.cast.history.items())}
+        revisions = stage.cast.revisions()
         unseen = Stage(plan, stage.cast.library, report=lambda _: None, revisions=revisions)
         unseen.advance([ev.Late(stepped=True)])
         if (frame := unseen.advance()) is not None:

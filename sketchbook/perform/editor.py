@@ -3,6 +3,7 @@
 import itertools
 import threading
 import time
+import unicodedata
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -79,9 +80,9 @@ class Editor:
                 for changes in watchfiles.watch(
                     *places, watch_filter=None, recursive=False, stop_event=self._done, **options
                 ):
-                    touched = {
-                        s for _, path in changes for s in self._library.asked.get(Path(path), ())
-                    }
+                    changed = {_loosely(path) for _, path in changes}
+                    asked = list(self._library.asked.items()) if changes else ()
+                    touched = {s for path, who in asked if _loosely(path) in changed for s in who}
                     if starting:
                         touched, starting = touched | self._saved_while_starting(), False
                     for sketch in touched - self._waiting:
@@ -149,9 +150,7 @@ class Editor:
 
     def _job(self, scenes: list[Scene], trying: dict[str, int] | None = None, **more: Any) -> Job:
         stage, library = self._stage, self._library
-        revisions = {sketch: past[-1] for sketch, past in list(stage.cast.history.items())} | (
-            trying or {}
-        )
+        revisions = stage.cast.revisions() | (trying or {})
         blobs = [
             (key, blob)
             for key, blob in list(library.blobs.items())
@@ -194,7 +193,12 @@ class Editor:
             repr((sources, ours, layers, job.device, job.plan.size)).encode()
         )
         if not mark.exists() and not self._done.wait(3):
-            with suppress(InterruptedError):
+            with suppress(OSError):
                 if not self._warmer.judge(job).error:
                     mark.touch()
             self._warmer.close()
+
+
+def _loosely(path: Path | str) -> str:
+    """macOS reports a name as the disk spells it, which need not be as it was typed."""
+    return unicodedata.normalize("NFC", str(path)).casefold()

@@ -61,6 +61,11 @@ class Host(ABC):
     def over(self) -> bool:
         return self.stopping.is_set() or (self.ticks is not None and self.stage.index >= self.ticks)
 
+    @property
+    def failed(self) -> bool:
+        """Whether the command should end with an error."""
+        return False
+
     def watch(self, viewer: Callable[[Frame], None]) -> None:
         self._viewers.append(viewer)
 

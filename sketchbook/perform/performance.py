@@ -103,6 +103,11 @@ class Performance(Host):
             self.stats.extra["lost"] = self.capture.lost
         super().close()
 
+    @property
+    def failed(self) -> bool:
+        broken = any(layer.stopped or layer.failures for layer in self.stage.layers)
+        return broken or bool(self.capture and self.capture.failed)
+
     def _prepared(self, event: ev.Event) -> None:
         self._ready.append(event)
 

@@ -1,6 +1,8 @@
 """What a file says about how it was made."""
 
 import json
+import os
+import re
 import shlex
 from collections.abc import Iterable
 from typing import Any
@@ -73,4 +75,13 @@ def command_line(recipe: str) -> str:
         "".join(c if c.isprintable() else "?" for c in str(word))
         for word in json.loads(recipe)["command"]
     ]
-    return shlex.join(["sketchbook", *words])
+    return for_shell(words)
+
+
+def for_shell(words: list[str]) -> str:
+    """On Windows it is for PowerShell, which doubles a quote of any kind to keep it."""
+    if os.name != "nt":
+        return shlex.join(["sketchbook", *words])
+    plain = re.compile(r"[\w./:=\\-]+").fullmatch
+    quoted = (w if plain(w) else "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", w) + "'" for w in words)
+    return " ".join(["sketchbook", *quoted])

@@ -7,7 +7,6 @@ import gc
 import os
 import queue
 import signal
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -35,7 +34,7 @@ from sketchbook.perform.overlay import Overlay
 
 CALL_SECONDS, SETUP_SECONDS, COMPILE_SECONDS = 2, 4, 120
 """Of processor time, as this process gives way to the show and may get little of it."""
-WAITING = 10 if OVERTIME else 2
+WAITING = 10 if OVERTIME else 5
 """So many times as long may pass on the clock."""
 
 
@@ -102,11 +101,13 @@ class Rehearsals:
 
     def serve(self, warm_compiler: bool) -> None:
         """Answer jobs on standard input until it closes, as it does when the show dies."""
-        answers = os.fdopen(os.dup(1), "wb")
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        # Both pipes move away: a sketch may print, and on Windows a library cannot load while
+        # another thread waits on standard input.
+        asked, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        for standard in (0, 1):
+            os.dup2(os.open(os.devnull, os.O_RDWR), standard)
         jobs = queue.SimpleQueue[bytes]()
-        threading.Thread(target=_listen, args=(sys.stdin.buffer, jobs), daemon=True).start()
-        self._stdin, sys.stdin = sys.stdin, open(os.devnull)  # noqa: SIM115
+        threading.Thread(target=_listen, args=(asked, jobs), daemon=True).start()
         faulthandler.enable()
         compute.use("cpu", threads=1)
         if warm_compiler:

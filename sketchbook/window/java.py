@@ -1,10 +1,15 @@
 """Starts py5 on the Java that came with sketchbook."""
 
+import faulthandler
 import os
 import signal
 import sys
+import tempfile
 import threading
+import time
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from sketchbook import folders
@@ -23,6 +28,9 @@ def expects_display() -> bool:
 def load_py5() -> Any:
     if not expects_display():
         raise NoDisplay("There is no display.")
+    off_main = threading.current_thread() is not threading.main_thread()
+    if sys.platform == "darwin" and off_main and "py5" not in sys.modules:
+        raise NoDisplay("On macOS, py5 can start only on the main thread.")
     if failure := _start():
         raise NoDisplay(
             f"The display {os.environ.get('DISPLAY', '')} cannot be opened ({failure})."
@@ -45,7 +53,12 @@ def _start() -> str:
         "-XX:TieredStopAtLevel=1",
         "--enable-native-access=ALL-UNNAMED",
         "-XX:-UsePerfData",
+        f"-Djava.io.tmpdir={_java_scratch()}",
+        # Windows would stretch the picture by the desktop's scale, and blur it.
+        *["-Dsun.java2d.uiScale=1"] * (sys.platform == "win32"),
     )
+    if sys.platform == "win32":
+        faulthandler.disable()  # Java raises and handles access violations as a matter of course.
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         from py5 import image_conversion
@@ -63,6 +76,16 @@ def _start() -> str:
             for number, handler in handlers.items():
                 signal.signal(number, handler)
     return ""
+
+
+def _java_scratch() -> Path:
+    """Java copies its font here on every start, and the process ends before it can tidy up."""
+    folder = folders.cache("java")
+    for old in folder.glob("*.tmp"):
+        with suppress(OSError):
+            if old.stat().st_mtime < time.time() - 7 * 86_400:
+                old.unlink()
+    return folder if os.access(folder, os.W_OK) else Path(tempfile.gettempdir())
 
 
 def java(name: str) -> Any:

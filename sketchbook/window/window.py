@@ -76,9 +76,11 @@ class Window:
             if show.ident:
                 show.join()
             attempt(finish)
-            if failures and sys.platform == "darwin":  # where py5 is about to exit with 0
-                log.error("The show failed.", exc_info=failures[0])
-                os._exit(1)
+            if sys.platform == "darwin":  # where py5 is about to exit with 0
+                for failure in failures:
+                    log.error("%s", failure)
+                sys.stdout.flush()
+                os._exit(int(bool(failures) or self._host.failed))
 
         callbacks = {
             "settings": self._settings, "setup": self._setup, "draw": draw, "exiting": exiting,
@@ -90,6 +92,9 @@ class Window:
         }
         wheel = self._guarded(self._wheel)
         methods["mouse_wheel"] = lambda _, event: wheel(event)
+        if sys.platform == "darwin":
+            # Or py5 stops the event loop, and with it the process, while a recording is closing.
+            methods["is_dead"] = False
         self._g = type("Sketchbook", (load_py5().Sketch,), methods)()
         # On macOS py5 has to keep the main thread, for the event loop.
         self._g.run_sketch(
@@ -229,9 +234,19 @@ class Window:
         device = frame.getGraphicsConfiguration().getDevice()
         entering = device.getFullScreenWindow() is None
         self._status = not entering
-        java("java.awt.EventQueue").invokeLater(
-            lambda: device.setFullScreenWindow(frame if entering else None)
-        )
+        later = java("java.awt.EventQueue").invokeLater
+
+        def stay_up() -> None:
+            """On Windows, Java would minimise the show as soon as the editor took the focus."""
+            for listener in frame.getWindowListeners():
+                if "FSWindowAdapter" in str(listener.getClass().getName()):
+                    frame.removeWindowListener(listener)
+
+        def toggle() -> None:
+            device.setFullScreenWindow(frame if entering else None)
+            later(stay_up)
+
+        later(toggle)
 
 
 def _without_event(callback: Callable[[], None]) -> Any:
