@@ -10,6 +10,7 @@ USUAL = (
     "wave_step",
     "particles",
     "refraction",
+    "sand",
     "plates",
     "sound",
     "start",

@@ -7,11 +7,10 @@ import numpy as np
 
 import sketchbook as sb
 from benchmarks import rig
-from benchmarks.timing import side_by_side
-from sketchbook import compute
+from benchmarks.timing import side_by_side, start_taichi
 from sketchbook.fields import Particles, flows
 
-WIDTH, HEIGHT, DT = 1920, 1080, 1 / 60
+DT = 1 / 60
 
 PY5_LINES = """
 import time, numpy as np, py5
@@ -30,11 +29,9 @@ py5.run_sketch()
 """
 
 
-def ours(count: int):
-    canvas, swarm = (
-        sb.Canvas((WIDTH, HEIGHT)),
-        Particles(count, (WIDTH / HEIGHT, 1), np.random.default_rng(0)),
-    )
+def ours(count: int, width: int = 1920, height: int = 1080):
+    canvas = sb.Canvas((width, height))
+    swarm = Particles(count, (width / height, 1), np.random.default_rng(0))
 
     def frame():
         swarm.advance(DT, flows.classic())
@@ -46,31 +43,31 @@ def ours(count: int):
     return frame
 
 
-def taichi(count: int):
+def taichi(count: int, width: int = 1920, height: int = 1080):
     """The same move, rebirth, four coloured points a stroke, fade and packing."""
     import taichi as ti
 
     xy, age = ti.Vector.field(2, ti.f32, count), ti.field(ti.f32, count)
-    light, pixels = ti.Vector.field(3, ti.f32, (HEIGHT, WIDTH)), ti.field(ti.u32, (HEIGHT, WIDTH))
+    light, pixels = ti.Vector.field(3, ti.f32, (height, width)), ti.field(ti.u32, (height, width))
     xy.from_numpy(
-        (np.random.default_rng(0).random((count, 2)) * (WIDTH, HEIGHT)).astype(np.float32)
+        (np.random.default_rng(0).random((count, 2)) * (width, height)).astype(np.float32)
     )
     age.from_numpy(np.random.default_rng(1).random(count).astype(np.float32))
 
     @ti.kernel
     def frame(t: ti.f32):
         for i in xy:
-            p, f = xy[i], 0.011 * 600 / HEIGHT
+            p, f = xy[i], 0.011 * 600 / height
             angle = math.pi * (ti.sin(f * p.x + 0.35 * t) + ti.cos(1.18 * f * p.y - 0.28 * t))
             step = ti.Vector([ti.cos(angle), ti.sin(angle)]) * 2.25
             color = ti.Vector([0.5 + 0.2 * step.x, 0.5 + 0.2 * step.y, 0.6]) * 0.01
             for k in ti.static(range(4)):
                 at = ti.cast(p + step * ((k + 0.5) / 4), ti.i32)
-                if 0 <= at.x < WIDTH and 0 <= at.y < HEIGHT:
+                if 0 <= at.x < width and 0 <= at.y < height:
                     light[at.y, at.x] += color
             xy[i], age[i] = p + step, age[i] + 1 / 200
-            if age[i] > 1 or not (0 <= p.x < WIDTH and 0 <= p.y < HEIGHT):
-                xy[i], age[i] = ti.Vector([ti.random() * WIDTH, ti.random() * HEIGHT]), 0
+            if age[i] > 1 or not (0 <= p.x < width and 0 <= p.y < height):
+                xy[i], age[i] = ti.Vector([ti.random() * width, ti.random() * height]), 0
         for y, x in light:
             light[y, x] *= 0.945
             level = ti.cast(ti.min(light[y, x], 1.0) * 255, ti.u32)
@@ -80,9 +77,7 @@ def taichi(count: int):
 
 
 def measure():
-    import taichi as ti
-
-    ti.init(arch=ti.cpu, cpu_max_num_threads=compute.cores(), log_level=ti.ERROR)
+    start_taichi()
     for count in (30_000, 1_000_000, 4_300_000):
         ms = {
             name: 1000 * s

@@ -43,7 +43,10 @@ class Rig:
     def log(self) -> str:
         return (self.folder / "log").read_text()
 
-    def play(self, *words: object, meanwhile: Callable[[psutil.Popen], None] | None = None) -> dict:
+    def play(
+        self, *words: object, meanwhile: Callable[[psutil.Popen], None] | None = None,
+        helpers: bool = False,
+    ) -> dict:  # fmt: skip
         """Run a command to its end. Its `--stats`, and its peak memory without and with its helpers."""
         stats = self.folder / "stats.json"
         process, own, everything = self.start(*words, "--stats", stats, "--overwrite"), 0.0, 0.0
@@ -51,18 +54,16 @@ class Rig:
             meanwhile(process)
         while process.poll() is None:
             with suppress(psutil.Error):
-                own, everything = (
-                    max(own, megabytes(process)),
-                    max(everything, megabytes(process, True)),
-                )
-            time.sleep(0.5)
+                own = max(own, megabytes(process))
+                everything = max(everything, megabytes(process, True) if helpers else 0)
+            time.sleep(0.2)
         if process.returncode:
             raise RuntimeError(self.log)
         got = json.loads(stats.read_text())
         return {
             "fps": got["fps"], "p99_ms": got["frame_ms_p99"], "max_ms": got["frame_ms_max"],
-            "dropped": got["dropped"], "MB": own, "with_spare": everything,
-        }  # fmt: skip
+            "dropped": got["dropped"], "MB": own,
+        } | ({"with_spare": everything} if helpers else {})  # fmt: skip
 
     def warm(self, *words: object) -> None:
         """Play until the background compile of the menus, which happens once, is over."""

@@ -1,84 +1,117 @@
 """Every sketch, scene, view and preset, at four sizes and at ten times the work, by each interface.
 
-The Python API is timed on every row. `render` and the window, which start a process each, are timed
-on every row at 1080p and on each sketch's defaults elsewhere; SWEEP=full times them everywhere.
+A peer has only a sketch's core, so those cores are timed side by side on the plain and tenfold rows.
+SWEEP=api leaves out `render` and the window, which take most of the time.
 """
 
+import multiprocessing
 import os
+import resource
 import statistics
 import time
 
-from benchmarks import rig
-from benchmarks.window import presets
+import numpy as np
+
+from benchmarks import particles, refraction, rig, sand, wave_step
+from benchmarks.timing import side_by_side, start_taichi
 from sketchbook import testing
+from sketchbook.discovery import bundled
 from sketchbook.discovery.catalog import Catalog
 from sketchbook.discovery.plugins import Plugins
 from sketchbook.engine.library import Library
 
-SIZES = ((640, 360), (1920, 1080), (3840, 2160), (702, 1234))
-MENUS = ("scene", "view", "shape", "field", "surface", "show", "pattern", "color")
-TENFOLD = {
-    "wave": {"detail": 1708},
-    "chladni": {"grains": 3_000_000},
-    "refract": {"detail": 911},
-    "flow": {"count": 600_000},
-}
-"""Ten times the cells, grains or particles."""
+SIZES = SMALL, USUAL, LARGE, PORTRAIT = (640, 360), (1920, 1080), (3840, 2160), (702, 1234)
+MENUS = ("scene", "view", "shape", "field", "surface", "show", "pattern")
+WORK = {"wave": "detail", "chladni": "grains", "refract": "detail", "flow": "count"}
+COLUMNS = "API ms", "API MB", "render fps", "render MB", "window fps", "window MB", "peer", "x peer"
 
 
 def cases(sketch: str):
-    yield "", {}
-    knobs = Library(Catalog(Plugins().sketches)).load(sketch).params
+    """A label, a preset, values, and the amount of work if a peer can be given it."""
+    knobs, work = Library(Catalog(Plugins().sketches)).load(sketch).params, WORK[sketch]
+    usual = knobs[work].default
+    tenfold = round(usual * (10**0.5 if work == "detail" else 10))
+    yield "plain", "", {}, usual
+    yield "tenfold", "", {work: tenfold}, tenfold
     for name in MENUS:
         if name in knobs and knobs[name].kind == "choice":
-            yield from (
-                ("", {name: choice})
-                for choice in knobs[name].choices
-                if choice != knobs[name].default
-            )
-    yield from ((preset, {}) for preset in presets(sketch))
-    yield "", TENFOLD[sketch]
+            others = (each for each in knobs[name].choices if each != knobs[name].default)
+            yield from ((f"{name}={each}", "", {name: each}, None) for each in others)
+    for path in sorted((bundled.FOLDER / "presets" / sketch).glob("*.toml")):
+        yield f"preset {path.stem}", path.stem, {}, None
 
 
-def api_ms(sketch: str, size: tuple[int, int], preset: str, values: dict) -> float:
-    times, last = [], time.perf_counter()
-    for _ in testing.frames(sketch, 40, size=size, preset=preset, values=values):
-        times.append(-last + (last := time.perf_counter()))
-    return 1000 * statistics.median(times[10:])
+def apart(work, *args):
+    """In a process of its own, whose peak memory is then this work's."""
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        return pool.apply(work, args)
+
+
+def api(sketch: str, size: tuple[int, int], preset: str, values: dict) -> dict:
+    frames = testing.frames(sketch, 40, size=size, preset=preset, values=values)
+    times = np.diff([time.perf_counter() for _ in frames])
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+    return {"API ms": 1000 * statistics.median(times[10:]), "API MB": peak}
+
+
+def peer(sketch: str, work: int, width: int, height: int) -> dict:
+    handicap = 1.0
+    if sketch == "wave":
+        start = np.random.default_rng(0).normal(size=(work, work * width // height)).astype("f")
+        both = {"ours": wave_step.ours(start), "devito": wave_step.devito(start)}
+        handicap = wave_step.STEPS / wave_step.DEVITO_STEPS
+    elif sketch == "refract":
+        both = refraction.contenders(work, width, height)
+    elif sketch == "chladni":
+        start_taichi()
+        both = sand.contenders(work, width, height)
+    else:
+        start_taichi()
+        both = {
+            make.__name__: make(work, width, height) for make in (particles.ours, particles.taichi)
+        }
+    (_, ours), (name, theirs) = side_by_side(both, 3, 0.1).items()
+    return {"peer": name, "x peer": handicap * theirs / ours}
+
+
+def commands(screen: rig.Rig, sketch: str, shape: str, preset: str, values: dict) -> dict:
+    words = [sketch, "--size", shape, *(f"--set={name}={value}" for name, value in values.items())]
+    words += [f"--preset={preset}"] * bool(preset)
+    made = screen.play("render", *words, "--frames", 40, "--quality", "fast", "-o", "a.mp4")
+    shown = screen.play("run", *words, "--seconds", 1.5, "--no-take")
+    return {
+        "render fps": made["fps"], "render MB": made["MB"],
+        "window fps": shown["fps"], "window MB": shown["MB"],
+    }  # fmt: skip
+
+
+def line(cells) -> str:
+    return "".join(f"{c:11.1f}" if isinstance(c, float) else f"{c:>11}" for c in cells)
+
+
+def growth(rows: dict, sketch: str):
+    """How many times the time and the memory grow. Neither should pass the growth of the work."""
+    steps = [("10x the work", ("plain", USUAL), ("tenfold", USUAL))]
+    steps += [("9x the pixels", ("plain", SMALL), ("plain", USUAL))]
+    steps += [("4x the pixels", ("plain", USUAL), ("plain", LARGE))]
+    for name, less, more in steps:
+        ratios = {key: rows[more][key] / rows[less][key] for key in COLUMNS[:2]}
+        yield f"{sketch}, {name}", dict(zip(("x_time", "x_memory"), ratios.values(), strict=True))
 
 
 def measure():
-    level = os.environ.get("SWEEP", "usual")
-    with rig.screen(3840, 2160) as screen:
+    everything, growths = os.environ.get("SWEEP") != "api", []
+    yield "", line(COLUMNS)
+    with rig.screen(1920, 1280) as screen:
         for sketch in rig.SKETCHES:
-            for preset, values in cases(sketch):
-                words = [
-                    sketch,
-                    *(f"--set={n}={v}" for n, v in values.items()),
-                    *[f"--preset={preset}"] * bool(preset),
-                ]
+            screen.warm(sketch)
+            rows = {}
+            for label, preset, values, work in cases(sketch):
                 for size in SIZES:
-                    row = {"api_ms": api_ms(sketch, size, preset, values)}
-                    plain, shape = not preset and not values, "{}x{}".format(*size)
-                    if level == "full" or (level == "usual" and (plain or size == SIZES[1])):
-                        made = screen.play(
-                            "render",
-                            *words,
-                            "--size",
-                            shape,
-                            "--frames",
-                            60,
-                            "--quality",
-                            "fast",
-                            "-o",
-                            "a.mp4",
-                        )
-                        shown = screen.play(
-                            "run", *words, "--size", shape, "--seconds", 2.5, "--no-take"
-                        )
-                        row |= {
-                            "render_fps": made["fps"],
-                            "window_fps": shown["fps"],
-                            "window_MB": shown["MB"],
-                        }
-                    yield f"{' '.join(words)} {shape}", row
+                    shape = "{}x{}".format(*size)
+                    rows[label, size] = row = apart(api, sketch, size, preset, values)
+                    row |= commands(screen, sketch, shape, preset, values) if everything else {}
+                    row |= apart(peer, sketch, work, *size) if work else {}
+                    yield f"{sketch} {label} {shape}", line(row.get(key, "") for key in COLUMNS)
+            growths += growth(rows, sketch)
+    yield from growths

@@ -1,8 +1,20 @@
 """Timing that is fair to both sides on a noisy machine."""
 
+import os
 import statistics
 import time
 from collections.abc import Callable
+from contextlib import redirect_stdout
+
+from sketchbook import compute
+
+
+def start_taichi() -> None:
+    os.environ["ENABLE_TAICHI_HEADER_PRINT"] = "0"
+    import taichi as ti
+
+    with redirect_stdout(None):
+        ti.init(arch=ti.cpu, cpu_max_num_threads=compute.cores(), log_level=ti.ERROR)
 
 
 def side_by_side(

@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 
-from benchmarks.timing import side_by_side
+from benchmarks.timing import side_by_side, start_taichi
 from sketchbook import compute
 from sketchbook.fields import Wave
 
@@ -68,9 +68,7 @@ def numpy(start: np.ndarray):
 
 
 def measure():
-    import taichi as ti
-
-    ti.init(arch=ti.cpu, cpu_max_num_threads=compute.cores(), log_level=ti.ERROR)
+    start_taichi()
     for rows, cols in ((512, 512), (1080, 1920), (2160, 3840), (1237, 701)):
         start = np.random.default_rng(0).normal(size=(rows, cols)).astype(np.float32)
         seconds = side_by_side(

@@ -1,23 +1,18 @@
-"""Every sketch and preset in the window at 1080p, under Xvfb, whose own work is on the same cores."""
+"""Every sketch in the window at 1080p, under Xvfb, whose own work is on the same cores."""
 
 import subprocess
 import sys
 
 from benchmarks import rig
-from sketchbook.discovery import bundled
 
 SECONDS = 5
-
-
-def presets(sketch: str) -> list[str]:
-    return sorted(path.stem for path in (bundled.FOLDER / "presets" / sketch).glob("*.toml"))
 
 
 def measure():
     with rig.screen() as screen:
         for sketch in rig.SKETCHES:
             screen.warm(sketch)
-            yield sketch, screen.play("run", sketch, "--seconds", 3 * SECONDS)
+            yield sketch, screen.play("run", sketch, "--seconds", 3 * SECONDS, helpers=True)
         yield (
             "flow, a million",
             screen.play("run", "flow", "--set", "count=1000000", "--seconds", SECONDS),
@@ -27,9 +22,3 @@ def measure():
                 yield "wave, one core taken", screen.play("run", "wave", "--seconds", SECONDS)
             finally:
                 hog.kill()
-        for sketch in rig.SKETCHES:
-            for preset in presets(sketch):
-                yield (
-                    f"{sketch} --preset {preset}",
-                    screen.play("run", sketch, "--preset", preset, "--seconds", SECONDS),
-                )
