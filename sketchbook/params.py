@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar, overload
 
@@ -282,22 +282,25 @@ class File(Knob[Path | None]):
 
 def rgb(color: Any) -> tuple[float, float, float]:
     """Red, green and blue from 0 to 1, out of a CSS colour or three such numbers."""
-    from PIL import ImageColor
-
     try:
-        levels = color
-        if isinstance(color, str) and re.fullmatch(r"[\d.,()\[\] ]+,[\d.,()\[\] ]+", color[:99]):
-            levels = _listed(color)
-        elif isinstance(color, str):
-            # A shell takes an unquoted # for a comment, so people leave it out.
-            css = re.sub(r"(?i)^(?=[\da-f]{6}$)", "#", color.strip())
-            levels = [level / 255 for level in ImageColor.getrgb(css)[:3]]
+        levels = _spelt(color) if isinstance(color, str) else color
         red, green, blue = (float(level) for level in levels)
         if math.isfinite(red + green + blue):
             return red, green, blue
     except (TypeError, ValueError, OverflowError):
         pass
     raise SketchbookError(f"{str(color)[:60]!r} is not a colour. Try '#ffd27a' or (1, 0.8, 0.5).")
+
+
+@lru_cache(maxsize=256)
+def _spelt(color: str) -> list[Any]:
+    from PIL import ImageColor
+
+    if re.fullmatch(r"[\d.,()\[\] ]+,[\d.,()\[\] ]+", color[:99]):
+        return _listed(color)
+    # A shell takes an unquoted # for a comment, so people leave it out.
+    css = re.sub(r"(?i)^(?=[\da-f]{6}$)", "#", color.strip())
+    return [level / 255 for level in ImageColor.getrgb(css)[:3]]
 
 
 def _setter(key: str | None, change: Callable[[Any], None]) -> Callable[[Any], None]:

@@ -38,7 +38,7 @@ class Compositor:
         self.painted: dict[str, object] = {}
         """For scratch pictures that are kept: what each one shows now."""
 
-    def fade(self, keep: float, background: Rgb = (0.0, 0.0, 0.0), shortcuts: int = 2) -> None:
+    def fade(self, keep: float, background: Rgb = (0.0, 0.0, 0.0), shortcuts: int = 3) -> None:
         """Keep this share of the picture's difference from the background, as of the next mark.
 
         With nothing kept, the first `shortcuts` marks skip the floating-point copy.

@@ -52,8 +52,10 @@ def draw(
             raster.by_index,
             (raster.wide if across > HAIRLINE else raster.hairline)(dots),
         )
-        if opacity < FAINT and across <= 1.25 and not dots:
+        if opacity < FAINT and across <= HAIRLINE and not dots:
             describe, item = raster.in_fixed_point, raster.faint
+            # Its points cannot hold more ink than a pixel does, so width is traded for opacity.
+            opacity, across = opacity * across / raster.FAINT_ACROSS, raster.FAINT_ACROSS
         places = compute.flat(starts), compute.flat(starts if dots else ends)
         shape = *places, across, (float(onto.width), float(onto.height))
         ink = compute.Scatter(

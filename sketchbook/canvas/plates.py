@@ -82,7 +82,7 @@ def sand(
     radius *= onto.height
     grain = float(radius), max(round(2.4 * radius), 1)
     args = compute.flat(grains.xy), float(onto.height), *grain
-    kernel = _speck if radius < 0.6 else _grain
+    kernel = _speck if radius < 0.6 else _four_specks if radius < 1.13 else _grain
     heap = compute.Scatter(
         _grain_at, kernel, grains.count, args, onto.pixels.shape, np.uint64, grain
     )
@@ -119,6 +119,13 @@ def _speck(grain: Any, ink: Array, window: Any, radius: float, fall: int) -> Non
         min(3.14 * radius * radius, 1.0),
         i32(fall),
     )
+
+
+def _four_specks(grain: Any, ink: Array, window: Any, radius: float, fall: int) -> None:
+    col, row, cover = (grain[0] - 128) >> 8, (grain[1] - 128) >> 8, 0.78 * radius * radius
+    for down in range(2):
+        _lay(ink, col, row + i32(down), window, grain[2], cover, i32(fall))
+        _lay(ink, col + 1, row + i32(down), window, grain[2], cover, i32(fall))
 
 
 def _grain(grain: Any, ink: Array, window: Any, radius: float, fall: int) -> None:

@@ -24,6 +24,8 @@ from sketchbook.compute.maths import (
 )
 
 LOW_BYTES, HALVES = u64(0x00FF_00FF_00FF_00FF), u64(0x0080_0080_0080_0080)
+FAINT_ACROSS = 2 / 3
+"""The width at which `faint`'s points, up to a pixel and a half apart, each fill a pixel."""
 
 
 def lanes_of(ink: int) -> tuple[float, float, float, float]:

@@ -86,13 +86,16 @@ class Cpu(Device):
         row_starts = np.searchsorted(rows, TOP + np.arange(on.rows + 1)) if len(rows) else rows
         while steps:
             together = min(steps, STEPS_A_SWEEP, max(on.rows // 2, 1))
-            worth = on.rows * on.cols * together // (8 * CELLS_A_PIECE)
+            worth = on.rows * on.cols * together // (16 * CELLS_A_PIECE)
             parts = max(min(4 * self.threads, worth, on.rows // (2 * together)), 1)
             parts = 1 if self.threads == 1 else parts - parts % min(parts, self.threads)
-            state = (together, on.now, on.before, on.layout, row_starts, cols, amounts, *args)
-            self._share(program, parts, parts, False, *state)
+            # This thread starts first, and had better finish last than sleep and be woken.
+            extra = 8 * CELLS_A_PIECE // (on.cols * together)
+            extra = max(min(extra, on.rows - 2 * together * parts), 0)
+            state = parts, extra, together, on.now, on.before, on.layout, row_starts, cols, amounts
+            self._share(program, parts, False, *state, *args)
             if together > 1 and (parts > 1 or on.border == WRAP):
-                self._share(program, parts // 4, parts, True, *state)
+                self._share(program, parts // 4, True, *state, *args)
             if together % 2:
                 on.swap()
             steps, amounts = steps - together, amounts[together:]

@@ -213,7 +213,7 @@ def in_sweeps(inner: Kernel, outer: Kernel | None) -> Kernel:
         plain(y, up, down, first, last, now, old, args)
 
     def sweep(
-        tickets: Array, parts: int, seams: bool, steps: int, even: Array, odd: Array,
+        tickets: Array, seams: bool, parts: int, extra: int, steps: int, even: Array, odd: Array,
         layout: tuple[int, ...], row_starts: Array, cols: Array, amounts: Array, *args: Any,
     ) -> None:  # fmt: skip
         rows, wraps, pitch = layout[0], layout[2] == WRAP, even.shape[1]
@@ -222,7 +222,8 @@ def in_sweeps(inner: Kernel, outer: Kernel | None) -> Kernel:
             part = next_ticket(tickets)
             if part >= parts:
                 return
-            top, bottom = rows * part // parts, rows * (part + 1) // parts
+            top = extra + (rows - extra) * part // parts if part else 0
+            bottom = extra + (rows - extra) * (part + 1) // parts
             upper, lower = int(wraps or part > 0), int(wraps or part < parts - 1)
             if seams:
                 bottom, upper, lower = top, -upper, -upper
