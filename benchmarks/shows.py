@@ -41,7 +41,7 @@ async def at_the_desk(url: str, seconds: float, slide: bool) -> list[float]:
                 or abs(Image.open(io.BytesIO(message.data)).getpixel((9, 9))[0] - level) < 20
             ):
                 delays += [1000 * (time.perf_counter() - moved)] * bool(moved)
-                level, moved = 250 - level, time.perf_counter()
+                level, moved = 120 - level, time.perf_counter()  # under the flash limiter
                 await socket.send_str(json.dumps(["set", "lamp", "red", level]))
     return delays
 

@@ -140,11 +140,15 @@ def test_a_cut_while_frozen_and_late():
 
 def test_a_long_show_holds_only_the_scenes_that_it_needs():
     stage = staged(scenes(*["red"] * 50, extra="seconds = 0.1\ncrossfade = 0.05"))
-    play(stage, 145)
-    gc.collect()
+    gc.disable()  # A render may not see a full collection in hours.
+    try:
+        play(stage, 145)
+        alive = gc.get_objects()
+    finally:
+        gc.enable()
     here = Path("flat.py").resolve()
     assert stage.playing.scene.name == "49"
-    assert sum(type(thing) is Built and thing.path == here for thing in gc.get_objects()) <= 2
+    assert sum(type(thing) is Built and thing.path == here for thing in alive) <= 2
 
 
 def test_the_master_controls():

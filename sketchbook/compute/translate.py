@@ -11,6 +11,7 @@ import hashlib
 import inspect
 import linecache
 import math
+import pickle
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -72,11 +73,10 @@ def is_ours(function: Any) -> bool:
 
 
 @lru_cache(maxsize=32)
-def _definitions(source: str) -> dict[int, ast.FunctionDef]:
+def _definitions(source: str) -> dict[int, bytes]:
+    """By first line. Pickled, they are quick to copy and cost the garbage collector nothing."""
     found = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef))
-    return {
-        (node.decorator_list[0] if node.decorator_list else node).lineno: node for node in found
-    }
+    return {(*node.decorator_list, node)[0].lineno: pickle.dumps(node) for node in found}
 
 
 class _Translator(ast.NodeTransformer):
@@ -99,7 +99,7 @@ class _Translator(ast.NodeTransformer):
         definition = _definitions(source).get(self.code.co_firstlineno)
         if definition is None or self.code.co_name == "<lambda>":
             self.refuse(None, "a shader must be a def in a file or a notebook")
-        tree = copy.deepcopy(definition)
+        tree = pickle.loads(definition)
         tree.decorator_list, tree.returns = [], None
         for argument in ast.walk(tree.args):
             if isinstance(argument, ast.arg):
@@ -111,7 +111,7 @@ class _Translator(ast.NodeTransformer):
             given.kwonlyargs, given.kw_defaults = [], []
         if ast.get_docstring(tree) and len(tree.body) > 1:
             del tree.body[0]
-        for node in (node for line in tree.body for node in ast.walk(line) if self.guarded):
+        for node in (node for line in tree.body if self.guarded for node in ast.walk(line)):
             for kinds, what in REFUSED.items():
                 if isinstance(node, kinds):
                     self.refuse(node, f"a shader cannot have {what}")

@@ -120,6 +120,10 @@ class Built:
                 state.adopt_classes(value, self.code.module)
                 vars(self.sketch)[name] = value
 
+    def release(self) -> None:
+        """Free its arrays now. It is part of cycles, which Python may not look for in hours."""
+        del self.sketch, self.input
+
     def spoiled(self) -> list[str]:
         """The attributes that have gone to NaN or infinity."""
         now = state.attributes(self.sketch).items()

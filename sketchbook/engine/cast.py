@@ -46,7 +46,9 @@ class Cast:
         with self._lock:
             names = {(b.order.sketch, b.order.twin) for b in made}
             older = [b for b in self._ready if (b.order.sketch, b.order.twin) not in names]
-            self._ready = [*older[-4:], *made]
+            before, self._ready = self._ready, [*older[-4:], *made]
+            for dropped in {*before} - {*self._ready}:
+                dropped.release()
 
     def build(self, need: Need) -> tuple[Built, Values]:
         order, choose = need

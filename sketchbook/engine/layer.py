@@ -45,10 +45,14 @@ class Layer:
         for name, value in built.writes.items():
             values.set(name, value)
         if hasattr(self, "built"):
-            del self.built.sketch  # They refer to each other, and its arrays should be freed now.
+            self.built.release()
         built.values, built.input = values, self._input
         self.built, self.values, self.stopped = built, values, False
         self.mixing = tuple(values.knobs)[-2:]
+
+    def release(self) -> None:
+        self.built.release()
+        self.sources = {}
 
     def fire(self, action: str) -> None:
         if action in self.built.code.actions:

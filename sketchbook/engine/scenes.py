@@ -40,23 +40,22 @@ class Scenes:
 
     def pass_time(self, dt: float) -> None:
         if self.arrived == 1:
-            self.leaving = None
+            self._play(self.playing)
         for playing in self.both():
             playing.seconds += dt
 
     def cue(self, scene: Scene, usual_crossfade: float) -> None:
         arriving = self._start(scene)
         # Cued in the middle of a fade, it leaves whichever scene is the more visible.
-        if not self.leaving or self.arrived >= 0.5:
-            self.leaving = self.playing
-        self.playing = arriving
+        self._play(arriving, self.leaving if self.leaving and self.arrived < 0.5 else self.playing)
         self._crossfade = usual_crossfade if scene.crossfade is None else scene.crossfade
 
     def restart(self) -> None:
         layers = self.playing.layers
         for sketch in dict.fromkeys(layer.plan.sketch for layer in layers):
             self._cast.reload(layers, sketch, self._cast.revision(sketch), fresh=True)
-        self.playing.seconds, self.leaving = 0.0, None
+        self.playing.seconds = 0.0
+        self._play(self.playing)
 
     def needs_for(self, show: Show) -> list[Need]:
         """What `reshow` will have to build."""
@@ -75,7 +74,13 @@ class Scenes:
             follow(layer.values, (layer.plan.values, layer.plan.maps), (plan.values, plan.maps))
             layer.plan = plan
         self.show = show
-        self.playing = Playing(scene, layers, connect(layers), self.playing.seconds)
+        self._play(Playing(scene, layers, connect(layers), self.playing.seconds), self.leaving)
+
+    def _play(self, playing: Playing, leaving: Playing | None = None) -> None:
+        before = self.all_layers()
+        self.playing, self.leaving = playing, leaving
+        for gone in {*before} - {*self.all_layers()}:
+            gone.release()
 
     def _start(self, scene: Scene) -> Playing:
         needs = zip(scene.layers, self._cast.for_scene(scene), strict=True)

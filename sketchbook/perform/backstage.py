@@ -82,6 +82,8 @@ class Backstage:
         if (frame := unseen.advance()) is not None:
             pixels = compute.array(frame, np.uint32)
             Mixer(stage.size).mix("fade", [(pixels, "over", 1.0), (pixels, "over", 0.5)])
+        for layer in unseen.layers:
+            layer.release()
 
     def _deliver(self, key: Hashable) -> None:
         with self._lock:

@@ -50,6 +50,7 @@ def _start() -> str:
         "-Xrs",
         "-Xms32m",
         "-XX:+UseSerialGC",
+        "-XX:+DisableExplicitGC",  # JPype asks for one, a frame long, whenever Python grows.
         "-XX:TieredStopAtLevel=1",
         "--enable-native-access=ALL-UNNAMED",
         "-XX:-UsePerfData",
