@@ -55,17 +55,19 @@ def desk(screen: rig.Rig, sketch: str) -> dict:
     def cpu_ms_a_frame(work) -> tuple[float, object]:
         before = sum(process.cpu_times()[:2])
         result = work()
-        return (sum(process.cpu_times()[:2]) - before) / (8 * 60) * 1000, result
+        return (sum(process.cpu_times()[:2]) - before) / (3 * 60) * 1000, result
 
-    closed, _ = cpu_ms_a_frame(lambda: time.sleep(8))
-    opened, delays = cpu_ms_a_frame(lambda: asyncio.run(at_the_desk(url, 8, sketch == "lamp.py")))
+    costs, delays = [], []
+    for _ in range(5):
+        closed, _ = cpu_ms_a_frame(lambda: time.sleep(3))
+        opened, more = cpu_ms_a_frame(lambda: asyncio.run(at_the_desk(url, 3, sketch == "lamp.py")))
+        costs.append(opened - closed)
+        delays += more
     process.terminate()
     process.wait()
-    return (
-        {"median_ms": statistics.median(delays), "worst_ms": max(delays)}
-        if delays
-        else {"cpu_ms_a_frame": opened - closed}
-    )
+    if delays:
+        return {"median_ms": statistics.median(delays), "worst_ms": max(delays)}
+    return {"cpu_ms_a_frame": statistics.median(costs)}
 
 
 def measure():

@@ -8,7 +8,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from command import sketchbook
+from command import environment, sketchbook
 from reels import frames
 from support import need_module
 
@@ -148,3 +148,13 @@ def test_a_copy_of_an_installed_sketch_is_the_same_sketch_until_it_is_edited():
     assert str(copy.resolve()) in sketchbook("info", "wave").stdout
     copy.write_text(copy.read_text() + "# mine")
     assert "two sketches" in sketchbook("info", "wave", fails=True).stderr
+
+
+def test_the_spare_process_compiles_what_a_first_start_needs():
+    cache = {"SKETCHBOOK_CACHE": "cache"}
+    code = "from sketchbook.perform.head_start import *; compile_backwards(['flow', 'mine.py'])"
+    subprocess.run([sys.executable, "-c", code], env=environment(**cache), check=True)
+    assert (
+        "Compiling"
+        not in sketchbook("render", "flow", "--frames", 1, "-o", "a.png", **cache).stderr
+    )

@@ -58,7 +58,7 @@ def run(
 
     gc.disable()  # until the show starts: importing makes no garbage worth the search
     spare = Spare()
-    spare.wake()  # Its seconds of starting up should pass before the first frame, not after.
+    spare.wake(*sketches)  # Its seconds of starting up should pass before the first frame.
 
     import tempfile
     from importlib.metadata import version

@@ -9,7 +9,7 @@ from sketchbook.window.screen import warm
 
 if __name__ == "__main__":
     try:
-        Rehearsals(pen, warm).serve(warm_compiler="--idle" not in sys.argv)
+        Rehearsals(pen, warm).serve("--idle" not in sys.argv, starting=sys.argv[1:])
     except BrokenPipeError:  # The show has gone.
         os._exit(1)
     os._exit(0)

@@ -5,7 +5,9 @@ No array that a kernel writes may be passed to it twice.
 """
 
 import os
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from sketchbook.compute.maths import Array
 from sketchbook.errors import SketchbookError
 
 __all__ = ["Array", "Precise", "Sampling", "Scatter", "uncached"]
+D = TypeVar("D", bound=Device)
 
 
 def cores() -> int:
@@ -40,6 +43,16 @@ def use(device: str = "cpu", threads: int | None = None) -> None:
         _device = Cuda()
     else:
         _device = Cpu(threads or cores())
+
+
+@contextmanager
+def using(stand_in: D) -> Iterator[D]:
+    global _device
+    usual, _device = _device, stand_in
+    try:
+        yield stand_in
+    finally:
+        _device = usual
 
 
 def device() -> str:

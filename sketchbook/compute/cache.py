@@ -26,7 +26,7 @@ from sketchbook import folders
 
 
 @cache
-def _folder() -> Path:
+def folder() -> Path:
     here = Path(__file__).parent
     names = "operators.py", "intrinsics.py", "jit.py"
     toolchain = b"".join((here / name).read_bytes() for name in names)
@@ -35,7 +35,7 @@ def _folder() -> Path:
 
 def rehoused(function: Any, digest: str) -> Any:
     """A copy of `function` that numba's own cache, which CUDA needs, files under `digest`."""
-    home = _folder() / f"{digest}.py"
+    home = folder() / f"{digest}.py"
     if not home.exists():
         home.touch()
     code = function.__code__.replace(co_filename=str(home), co_firstlineno=1)
@@ -69,4 +69,4 @@ class OnDisk(NullCache):
     def _path(self, signature: Any) -> Path:
         processor = cpu_target.target_context.codegen().magic_tuple()
         version = hashlib.sha256(repr((signature, processor, sys.version)).encode()).hexdigest()
-        return _folder() / f"{self._digest}-{version[:16]}.nbc"
+        return folder() / f"{self._digest}-{version[:16]}.nbc"

@@ -15,6 +15,7 @@ CELLS_A_PIECE = 32_768
 """About what a thread gets through in the time that it takes to wake."""
 STEPS_A_SWEEP = 8
 BAND_BYTES = 400_000
+NO_MORE_TICKETS = 1 << 40
 
 
 class Cpu(Device):
@@ -107,5 +108,20 @@ class Cpu(Device):
         try:
             crew.together(run, (tickets, *args), helpers)
         except Exception as error:
-            tickets[0] = 1 << 40
+            tickets[0] = NO_MORE_TICKETS
             raise program.explain(error) from None
+
+
+class DryRun(Cpu):
+    """Runs no kernel, and notes which were asked for."""
+
+    def __init__(self) -> None:
+        super().__init__(threads=1)
+        self._asked: list[tuple[Program, tuple[Any, ...]]] = []
+
+    def compile_backwards(self) -> None:
+        for program, args in reversed(self._asked):
+            program.entry(np.array([NO_MORE_TICKETS, 0], np.int64), *args)
+
+    def _share(self, program: Program, pieces: int, *args: Any) -> None:
+        self._asked.append((program, args))

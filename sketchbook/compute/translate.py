@@ -76,7 +76,10 @@ def is_ours(function: Any) -> bool:
 def _definitions(source: str) -> dict[int, bytes]:
     """By first line. Pickled, they are quick to copy and cost the garbage collector nothing."""
     found = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef))
-    return {(*node.decorator_list, node)[0].lineno: pickle.dumps(node) for node in found}
+    return {
+        (node.decorator_list[0] if node.decorator_list else node).lineno: pickle.dumps(node)
+        for node in found
+    }
 
 
 class _Translator(ast.NodeTransformer):

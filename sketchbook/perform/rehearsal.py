@@ -29,6 +29,7 @@ from sketchbook.engine.library import Snapshots
 from sketchbook.engine.plan import Scene, Show
 from sketchbook.engine.stage import Stage
 from sketchbook.errors import SketchbookError
+from sketchbook.perform.head_start import compile_backwards
 from sketchbook.perform.jobs import OVERTIME, Job, Verdict
 from sketchbook.perform.overlay import Overlay
 
@@ -99,7 +100,7 @@ class Rehearsals:
         self._pen, self._warm_window = pen, warm_window
         numba_events.register("numba:compile", self._deadline)
 
-    def serve(self, warm_compiler: bool) -> None:
+    def serve(self, warm_compiler: bool, starting: list[str]) -> None:
         """Answer jobs on standard input until it closes, as it does when the show dies."""
         # Both pipes move away: a sketch may print, and on Windows a library cannot load while
         # another thread waits on standard input.
@@ -110,6 +111,7 @@ class Rehearsals:
         threading.Thread(target=_listen, args=(asked, jobs), daemon=True).start()
         faulthandler.enable()
         compute.use("cpu", threads=1)
+        compile_backwards(starting)
         if warm_compiler:
             _warm_compiler()
         while line := jobs.get():

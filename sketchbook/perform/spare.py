@@ -47,9 +47,10 @@ class Spare:
             self._stop()
         return verdict
 
-    def wake(self) -> None:
+    def wake(self, *starting: str) -> None:
+        """It helps to compile the sketches that are `starting`."""
         if not self._process and not self._closed:
-            self._start()
+            self._start(*starting)
 
     def close(self) -> None:
         self._closed = True
@@ -57,13 +58,14 @@ class Spare:
             self._process.kill()
             self._process.wait()
 
-    def _start(self) -> subprocess.Popen[bytes]:
+    def _start(self, *starting: str) -> subprocess.Popen[bytes]:
         if self._closed:
             raise InterruptedError("the show is over")
         self._log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self._process = start_behind(
             "sketchbook.cli.spare",
             *["--idle"] * self._idle,
+            *starting,
             idle=self._idle,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
