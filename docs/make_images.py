@@ -1,6 +1,7 @@
 """Draws the manual's pictures: `python docs/make_images.py`."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -13,12 +14,8 @@ from sketchbook.discovery import bundled
 
 IMAGES = Path(__file__).parent / "images"
 SKETCHES = ("wave", "chladni", "refract", "flow")
-CONNECTIONS = (
-    "flow refract --connect refract.floor=flow.picture --set flow.opacity=0 --set tint=0",
-    "wave flow --connect flow.terrain=wave.height --set wave.opacity=0.5 --set color=speed"
-    " --set flow.palette=ember --set gather=1 --set wave.speed=0.1",
-    "chladni flow --connect flow.terrain=chladni.amplitude --set view=amplitude"
-    " --set chladni.opacity=0.3",
+CONNECTIONS = re.findall(
+    r"^sketchbook run (.* --connect .*)", (IMAGES.parent / "shows.md").read_text("utf-8"), re.M
 )
 
 
@@ -72,7 +69,7 @@ def desk() -> None:
 if __name__ == "__main__":
     still("wave", 1).crop((0, 0, 1920, 720)).save(IMAGES / "wave.jpg", quality=88)
     sheet("gallery.jpg", list(SKETCHES), 2, 1920)
-    sheet("connections.jpg", list(CONNECTIONS), 3, 1920)
+    sheet("connections.jpg", CONNECTIONS, 3, 1920)
     presets = [
         f"{sketch}{choice}"
         for sketch in SKETCHES

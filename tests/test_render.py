@@ -248,3 +248,11 @@ def test_bad_input_gets_a_line_or_two_and_leaves_nothing():
     }
     assert not wrong
     assert set(Path().iterdir()) <= before and Path("text.png").read_text() == "precious"
+
+
+def test_a_show_ends_ten_seconds_into_a_scene_that_waits_for_a_cue():
+    layer = f'layer = [{{ sketch = "{drift()}" }}]\n'
+    scenes = (f"[[scene]]\n{length}\n{layer}" for length in ("seconds = 3", "", "seconds = 50"))
+    Path("show.toml").write_text("version = 1\n" + "".join(scenes))
+    sketchbook("render", "show.toml", *SMALL, "--fps", 2, "-o", "a.mkv")
+    assert len(frames("a.mkv")) == 2 * 13

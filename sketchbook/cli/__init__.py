@@ -5,7 +5,7 @@ import logging
 import os
 import sys
 import traceback
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -21,6 +21,23 @@ for _command in (
     takes.takes, devices.devices, doctor.doctor,
 ):  # fmt: skip
     app.command(_command.__name__.partition("_")[0])(_command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("sketchbook", version("py5-sketchbook"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show it and exit.", callback=_print_version)
+    ] = False,
+) -> None:
+    pass
 
 
 class _Terminal(logging.Handler):

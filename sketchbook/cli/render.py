@@ -1,5 +1,6 @@
 import re
 from contextlib import closing
+from itertools import takewhile
 from typing import Annotated
 
 from typer import Option
@@ -77,10 +78,10 @@ def render(
     library = Library(Catalog(plugins.sketches))
     plan = setting_up.plan(compose(request, library), opt.size(size), fps, seed, bpm)
     reel = Reel(plan, library, plan.size, pen=pen)
-    first, whole = (
-        opt.ticks(start, plan.fps, "--start"),
-        float(sum(scene.seconds for scene in plan.show.scenes)),
-    )
+    first = opt.ticks(start, plan.fps, "--start")
+    # With nobody to give a cue, a scene without `seconds` is the last.
+    timed = list(takewhile(bool, (scene.seconds for scene in plan.show.scenes)))
+    whole = float(sum(timed) + VIDEO_SECONDS * (0 < len(timed) < len(plan.show.scenes)))
     if audio:
         with closing(SoundFile(audio)) as sound:
             reel.script, whole = listening(plugins, plan, audio), sound.seconds

@@ -72,9 +72,11 @@ class Slack:
 
 
 def _choose(name: str) -> int | None:
-    if name.casefold() in ("", "default", "mic"):
-        return None
     inputs = audio_inputs()
+    if name.casefold() in ("", "default", "mic"):
+        if not inputs:
+            raise SketchbookError("There is no sound input. Plug one in, or give a sound file.")
+        return None
     if name.isdecimal() and int(name) in dict(inputs):
         return int(name)
     # Windows lists a device once for each of its sound systems, so several matches are no error.

@@ -72,9 +72,7 @@ class Capture:
         self.recording_wanted = True
 
     def stream(self, url: str) -> None:
-        self._streams.append(
-            self._open(replace(self._like, target=url, codec=None, quality="fast"), 0)
-        )
+        self._streams.append(self._open(replace(self._like, target=url, codec=None), 0))
 
     def write(self, frame: Frame, index: int) -> None:
         if self.recording_wanted and not self._recording:
@@ -88,7 +86,7 @@ class Capture:
             self._stop()
         if self.still_wanted and not self._still.is_alive():
             self.still_wanted = False
-            target, start = self._fresh(".png"), repr(index * self._stage.dt)
+            target, start = self._fresh(".png"), repr(round(index * self._stage.dt, 6))
             made = self._recipe("--start", start, "--frames", "1", "-o", target)
             output = Output(target, self._like.size, self._like.fps, recipe=made)
             self._still = self._behind(self._save_still, frame.copy(), output)

@@ -14,7 +14,9 @@ from sketchbook.sinks.encoders import FFmpegEncoder, Settings, check_size, h264_
 from sketchbook.sinks.soundtrack import Soundtrack
 
 _RETRY_SECONDS = 0.5
-_BITS_PER_PIXEL = {"fast": 0.15, "good": 0.2, "best": 0.4}
+_BITS_PER_PIXEL = {"fast": 0.3, "good": 0.45, "best": 0.8}
+_FEWEST_PIXELS = 960 * 540
+"""A small picture has more detail in each pixel, so it gets this one's rate."""
 _MUXING = {"pkt_size": "1316", "flush_packets": "1", "max_interleave_delta": "100000"}
 
 
@@ -106,18 +108,19 @@ def _resolve(target: str) -> str:
 
 def _settings(output: Output) -> Settings:
     width, height = output.size
-    rate = round(width * height * float(output.fps) * _BITS_PER_PIXEL[output.quality])
-    rate = min(max(rate, 1_000_000), 200_000_000)
+    pixels = max(width * height, _FEWEST_PIXELS) * max(float(output.fps), 15)
+    rate = min(round(pixels * _BITS_PER_PIXEL[output.quality]), 200_000_000)
     # Frequent keyframes let a receiver join at once, and a small buffer keeps bursts from
     # overflowing its socket.
     shared = {
         "g": str(max(1, round(output.fps / 2))),
         "bf": "0",
         "maxrate": str(rate),
-        "bufsize": str(rate // 15),
+        "bufsize": str(rate // 25),
     }
     return h264_settings(
         output,
-        shared | {"preset": "ultrafast", "tune": "zerolatency", "crf": "18"},
+        shared
+        | {"preset": "ultrafast", "tune": "zerolatency", "crf": "18", "x264-params": "deblock=1"},
         shared | {"preset": "p1", "tune": "ll", "rc": "vbr", "cq": "20", "delay": "0"},
     )
