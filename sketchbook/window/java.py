@@ -1,6 +1,7 @@
 """Starts py5 on the Java that came with sketchbook."""
 
 import faulthandler
+import gc
 import os
 import signal
 import sys
@@ -54,7 +55,8 @@ def _start() -> str:
         "-Xrs",
         "-Xms32m",
         "-XX:+UseSerialGC",
-        "-XX:+DisableExplicitGC",  # JPype asks for one, a frame long, whenever Python grows.
+        "-XX:MaxHeapFreeRatio=45",
+        "-XX:-ShrinkHeapInSteps",
         "-XX:TieredStopAtLevel=1",
         "--enable-native-access=ALL-UNNAMED",
         "-XX:-UsePerfData",
@@ -97,6 +99,25 @@ def java(name: str) -> Any:
     import jpype
 
     return jpype.JClass(name)
+
+
+class Heap:
+    """Collects all of Java's garbage, which takes a frame's time, only when its heap has grown.
+
+    JPype would do so whenever Python has grown, as at every scene. Java alone would hardly ever.
+    """
+
+    def __init__(self) -> None:
+        gc.callbacks[:] = [
+            each for each in gc.callbacks if getattr(each, "__module__", "") != "_jpype"
+        ]
+        self._runtime = java("java.lang.Runtime").getRuntime()
+        self._size = self._runtime.totalMemory()
+
+    def tend(self) -> None:
+        if self._runtime.totalMemory() > self._size:
+            self._runtime.gc()
+            self._size = self._runtime.totalMemory()
 
 
 def screens() -> list[tuple[int, int]]:

@@ -12,7 +12,7 @@ from sketchbook import events as ev
 from sketchbook.errors import SketchbookError
 from sketchbook.perform.host import Host
 from sketchbook.window import hud, keys
-from sketchbook.window.java import java, load_py5, screens
+from sketchbook.window.java import Heap, java, load_py5, screens
 from sketchbook.window.panel import WIDTH, Panel
 from sketchbook.window.screen import Fit, Screen
 
@@ -39,7 +39,7 @@ class Window:
             size = room
         elif size[0] > room[0] or size[1] > room[1]:
             size = Fit.of(size, (room[0] * 9 // 10, room[1] * 17 // 20))[2:]
-        self._screen, self._panel = Screen(size, host.stage.dt), Panel()
+        self._screen, self._panel, self._heap = Screen(size, host.stage.dt), Panel(), Heap()
         self._status, self._help = not fullscreen, False
         self._on_panel = False
         self._ended = threading.Event()
@@ -155,6 +155,7 @@ class Window:
             g.exit_sketch()
         if self._screen.show(g):
             host.stats.mark()
+        self._heap.tend()
         show = host.state()
         room = int(g.width / self._zoom), int(g.height / self._zoom)
         g.scale(self._zoom)
