@@ -56,9 +56,10 @@ def frames(
     reel = Reel(
         plan, library, size, lambda: (list((events or {}).get(i, ())) for i in range(count)), pen
     )
+    cpu = Cpu(compute.cores())
     for pixels in Player(reel).frames(0, count):
         rgb = np.empty((*pixels.shape, 3), np.uint8)
-        Cpu(compute.cores()).each(_split, pixels.size, (rgb.reshape(-1), pixels.reshape(-1)))
+        cpu.each(_split, pixels.size, (rgb.reshape(-1), pixels.reshape(-1)))
         yield rgb
 
 

@@ -84,11 +84,9 @@ def _places(values: Any) -> Array:
 
 
 def _coloring(color: Any, count: int) -> Coloring:
-    shape = getattr(color, "shape", ())
     if isinstance(color, Coloring):
         return color
-    if shape == (count,) and color.dtype == np.uint32:
-        return Coloring(_packed, (compute.array(color, np.uint32),))
+    shape = getattr(color, "shape", ())
     if len(shape) < 2:
         return Coloring(_white, (), rgb(color))
     if shape not in ((count, 3), (count, 4)):
@@ -100,10 +98,6 @@ def _coloring(color: Any, count: int) -> Coloring:
 
 def _white(i: int, starts: Array, ends: Array, size: Any) -> int:
     return u32(0xFFFFFFFF)
-
-
-def _packed(i: int, starts: Array, ends: Array, size: Any, colors: Array) -> int:
-    return colors[i]
 
 
 def _listed(i: int, starts: Array, ends: Array, size: Any, colors: Array) -> int:

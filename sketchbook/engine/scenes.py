@@ -39,7 +39,7 @@ class Scenes:
         return min(self.playing.seconds / self._crossfade, 1) if self._crossfade else 1
 
     def pass_time(self, dt: float) -> None:
-        if self.arrived == 1:
+        if self.leaving and self.arrived == 1:
             self._play(self.playing)
         for playing in self.both():
             playing.seconds += dt
