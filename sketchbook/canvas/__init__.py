@@ -10,7 +10,6 @@ import numpy as np
 from sketchbook.canvas import marks, optics, palettes, pictures, plates, trails, water
 from sketchbook.canvas.compositor import Compositor, kept
 from sketchbook.canvas.pictures import Picture
-from sketchbook.canvas.stretch import stretch
 from sketchbook.compute import Array, Precise
 from sketchbook.compute.shaders import checked_arguments
 from sketchbook.errors import SketchbookError, unknown
@@ -86,21 +85,14 @@ class Canvas:
         """A grid, smoothly over the whole canvas. `root` brings out the low end. NaN is red."""
         if low == high:
             raise SketchbookError("A field's low and high must differ.")
-        self.compositor.paint(
-            water.colored, stretch(self.compositor, "surface", values), palettes.table(palette),
-            float(low), 1 / float(high - low), bool(root), blend=blend, opacity=opacity,
-        )  # fmt: skip
+        water.field(self.compositor, values, palette, float(low), float(high), root, blend, opacity)
 
     def water(
         self, height: Array, palette: str = "deep", *, relief: float = 0.006, glints: float = 1.0,
         opacity: float = 1.0, blend: str = "over",
     ) -> None:  # fmt: skip
         """A surface lit by the moon. `relief` is how many canvas heights a height of 1 is."""
-        onto, moon = self.compositor, (0.36 * self.size[0], -0.3)
-        onto.paint(
-            water.lit, stretch(onto, "surface", height, slopes=True), palettes.table(palette),
-            float(relief), float(glints), 1 / onto.height, moon, blend=blend, opacity=opacity,
-        )  # fmt: skip
+        water.water(self.compositor, height, palette, float(relief), float(glints), blend, opacity)
 
     def obstacles(self, pool: Wave) -> None:
         """A pool's walls, lenses and point sources."""

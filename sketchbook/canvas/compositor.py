@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.compute.device import Box, Kernel, Sampling, Scatter, wrapping
+from sketchbook.compute.device import Box, Kernel, Step, Scatter, wrapping
 from sketchbook.compute.maths import Array, clamp, f32, i32, u32
 from sketchbook.errors import unknown
 from sketchbook.params import BLENDS
@@ -53,7 +53,7 @@ class Compositor:
 
     def paint(
         self, color: Kernel, *args: Any, blend: str = "over", opacity: float = 1.0,
-        box: Box | None = None, after: Scatter | Sampling | None = None,
+        box: Box | None = None, after: Scatter | Step | None = None,
     ) -> None:  # fmt: skip
         """Blend in `color(y, x, *args) -> (red, green, blue, alpha)`.
 
@@ -63,10 +63,9 @@ class Compositor:
             raise unknown("blend", blend, BLENDS)
         if box not in (None, self.whole):
             self.settle()
-        keep, route = float(self._keep), LIGHT
+        keep, route = float(self._keep), self._route(blend)
         if self._shortcuts:
             self._shortcuts -= 1
-            route = BARE if not (keep or any(self._background) or blend == "add") else PIXELS
         elif not self._in_light:
             self._light = self._light or tuple(compute.zeros(self.pixels.shape) for _ in range(3))
             if keep:
@@ -81,6 +80,21 @@ class Compositor:
         else:
             compute.grid(painter, box or self.whole, *args)
         self._keep, self._blank = 1.0, False
+
+    def would_replace(self, blend: str, opacity: float) -> bool:
+        """Whether an opaque mark over the whole canvas would leave only its own packed pixels."""
+        return opacity == 1 and blend in BLENDS and self._route(blend) == BARE
+
+    def replace(self, cell: Kernel, *args: Any, after: Scatter | Step) -> None:
+        """Where a mark `would_replace`, `cell(y, x, result, pixels, *args)` may write them itself."""
+        compute.after(after, cell, self.whole, self.pixels, *args)
+        self._shortcuts -= 1
+        self._keep, self._blank, self._in_light = 1.0, False, False
+
+    def _route(self, blend: str) -> int:
+        if not self._shortcuts:
+            return LIGHT
+        return PIXELS if self._keep or any(self._background) or blend == "add" else BARE
 
     def lay_over(self, under: Array, color: Kernel, *args: Any, blend: str, opacity: float) -> None:
         """Become another frame with a mark on it, in one pass instead of two."""
@@ -122,17 +136,22 @@ def unpack(pixel: int) -> tuple[float, float, float]:
 
 
 def pack(red: float, green: float, blue: float, rounding: float) -> int:
-    r, g, b = (
-        i32(red * 255.0 + rounding),
-        i32(green * 255.0 + rounding),
-        i32(blue * 255.0 + rounding),
-    )
+    return _packed(red, green, blue, 255.0, rounding)
+
+
+def _packed(red: float, green: float, blue: float, top: float, rounding: float) -> int:
+    r, g, b = i32(red * top + rounding), i32(green * top + rounding), i32(blue * top + rounding)
     return u32((r << 16) | (g << 8) | b) | 0xFF000000
+
+
+def dither_bits(y: int, x: int) -> int:
+    """Evenly spread over any patch of pixels, in its upper bits."""
+    return u32(i32(x) * 3242174889 + i32(y) * 2447445414)
 
 
 def dither(y: int, x: int) -> float:
     """Evenly spread rounding, so gradients do not band. An exact 8-bit level is never moved."""
-    return f32(i32((u32(x) * 3242174889 + u32(y) * 2447445414) >> 8)) * (0.94 / 2**24) + 0.03
+    return f32(i32(dither_bits(y, x))) * (0.94 / 2**32) + 0.5
 
 
 def add_softly(below: float, light: float) -> float:
@@ -153,7 +172,7 @@ def _painter(color: Kernel, route: int, blend: int) -> Kernel:
             return add_softly(below, clamp(above * alpha, 0.0, 1e6))
         above, alpha = clamp(above, 0.0, 1.0), clamp(alpha, 0.0, 1.0)
         if bare:
-            return above * alpha
+            return above
         if screens:
             above += below - above * below
         if lightens:
@@ -174,7 +193,9 @@ def _painter(color: Kernel, route: int, blend: int) -> Kernel:
         b = blended(b * keep + ground[2], blue, alpha * opacity)
         if in_light:
             light[0][y, x], light[1][y, x], light[2][y, x] = r, g, b
-        pixels[y, x] = pack(r, g, b, dither(y, x))
+        # Over black, alpha only scales the colour, and packing scales it anyway.
+        top = 255.0 * clamp(alpha * opacity, 0.0, 1.0) if bare else 255.0
+        pixels[y, x] = _packed(r, g, b, top, dither(y, x))
 
     return paint
 

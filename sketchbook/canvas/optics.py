@@ -8,10 +8,10 @@ import numpy as np
 
 from sketchbook import compute
 from sketchbook.canvas.compositor import Compositor, dither
-from sketchbook.canvas.stretch import slopes_at, stretch, value_at
-from sketchbook.compute.device import Kernel
+from sketchbook.canvas.stretch import slopes_at, stretch, scaled_at
+from sketchbook.compute.device import Kernel, in_lanes
 from sketchbook.compute.maths import Array, accumulate, clamp, f32, i32, mix, place, sqrt, u32
-from sketchbook.compute.texture import FULL, folded
+from sketchbook.compute.texture import FULL, FINE, channels, folded, sampled
 
 LIGHT_UNIT, PLAIN_LIGHT = 16384, 96.0
 SUN_SLANT = 0.11
@@ -125,50 +125,64 @@ def refract(
     unit = FULL * (256 * PLAIN_LIGHT if lit else 1)
     water = tuple(math.exp(-rate * depth * tint) / unit for rate in ABSORPTION)
     look = float(shading), float(shading * glints * 8 * (index - 1) / (index + 1))
-    args = surface, float(depth * onto.height), float(index), 1.0 + fringe, look
-    sampling = compute.Sampling(_looking(shading > 0), args, floor, twice=fringe > 0)
-    onto.paint(_seen(lit, fringe > 0), water, blend=blend, opacity=opacity, after=sampling)
+    bent = compute.Step(_bend, (surface, float(depth * onto.height * FINE), float(index)))
+    green = sampled(floor, compute.Step(_looking(shading > 0, fringe > 0), (1.0 + fringe, look), bent))
+    colors = sampled(floor, compute.Step(_look_again, (), green)) if fringe > 0 else green
+    onto.paint(_seen(lit, fringe > 0), water, blend=blend, opacity=opacity, after=colors)
 
 
+@in_lanes
 def _light_floor(y: int, x: int, floor: Array, brightness: Any, strength: float) -> None:
     """The light goes in the alpha byte, so one look-up fetches it with the colour."""
-    gain = sqrt(clamp(mix(1.0, value_at(brightness, y, x), strength), 0.0, 7.0))
+    gain = sqrt(clamp(scaled_at(brightness, y, x, strength, 1.0 - strength), 0.0, 7.0))
     floor[y, x] = (floor[y, x] & 0xFFFFFF) | (u32(i32(gain * PLAIN_LIGHT + dither(y, x))) << 24)
 
 
+def _bend(y: int, x: int, surface: Any, depth: float, index: float) -> tuple[float, ...]:
+    east, south = slopes_at(surface, y, x, 1.0)
+    return east, south, depth * bending(east * east + south * south, index)
+
+
 @cache
-def _looking(shaded: bool) -> Kernel:
-    def look(
-        y: int, x: int, surface: Any, depth: float, index: float, blue: float, lighting: Any
-    ) -> Any:
-        """Where on the floor a pixel looks, in green and in blue; how the surface dims it and shines."""
-        east, south = slopes_at(surface, y, x)
-        steep = east * east + south * south
-        reach, facing, shine = depth * bending(steep, index), 1.0, 0.0
+def _looking(shaded: bool, fringed: bool) -> Kernel:
+    def look(y: int, x: int, bent: Any, blue: float, lighting: Any) -> Any:
+        """Where on the floor a pixel looks; how the surface dims it and shines; where blue looks."""
+        east, south, reach = bent
+        facing, shine = 1.0, 0.0
         if shaded:
-            facing = clamp(1.0 + lighting[0] * (0.6 * east + 0.8 * south), 0.2, 1.8)
+            facing = clamp(1.0 + east * (0.6 * lighting[0]) + south * (0.8 * lighting[0]), 0.2, 1.8)
             # The sun's glint, and the sky, which a steep surface reflects more of.
-            sun = 1.0 / (1.0 + 900.0 * ((east - 0.1) ** 2 + (south - 0.16) ** 2))
-            shine = lighting[1] * (1.6 * sun * sun + min(0.35 * steep, 0.25))
-        col, row, right, down = f32(i32(x)), f32(y), reach * east, reach * south
-        return (col + right, row + down), (col + blue * right, row + blue * down), (facing, shine)
+            u, v = east - 0.1, south - 0.16
+            sun, sky = (1 / 900) / (1 / 900 + u * u + v * v), min(east * east + south * south, 0.25 / 0.35)
+            shine = (1.6 * lighting[1]) * sun * sun + (0.35 * lighting[1]) * sky
+        col, row = f32(i32(x * FINE)), f32(y * FINE)
+        if fringed:
+            further = col + blue * reach * east, row + blue * reach * south
+            return col + reach * east, row + reach * south, (facing, shine, further)
+        return col + reach * east, row + reach * south, (facing, shine)
 
     return look
 
 
+def _look_again(y: int, x: int, found: Any) -> Any:
+    color, (facing, shine, (col, row)) = found
+    return col, row, (facing, shine, color)
+
+
 @cache
 def _seen(lit: bool, fringed: bool) -> Kernel:
-    def seen(y: int, x: int, sampled: Any, water: Any) -> tuple[float, ...]:
-        (red, green, blue, light), bent_more, facing, shine = sampled
-        gain = facing * light if lit else facing
-        red, green, blue = red * gain, green * gain, blue * gain
+    def seen(y: int, x: int, found: Any, water: Any) -> tuple[float, ...]:
+        color, passed = found
+        red, green, blue, light = channels(passed[2] if fringed else color)
+        gain, shine = passed[0] * light if lit else passed[0], passed[1]
         if fringed:
             # Blue is looked up where it really lands, and red taken to differ as much the other way.
-            gain = facing * bent_more[3] if lit else facing
-            red, blue = red + red - bent_more[0] * gain, bent_more[2] * gain
+            other = channels(color)
+            ratio = other[3] / max(light, 1.0) if lit else 1.0
+            red, blue = red + red - other[0] * ratio, other[2] * ratio
         red, green, blue = red * water[0], green * water[1], blue * water[2]
         if lit:  # Focused light spills into the other channels, as it does on film.
-            shine += 0.5 * max(max(green, max(red, blue)) - 1.0, 0.0)
-        return red + shine, green + shine, blue + shine, 1.0
+            shine += 0.5 * max(max(green, max(red, blue)) * gain - 1.0, 0.0)
+        return red * gain + shine, green * gain + shine, blue * gain + shine, 1.0
 
     return seen

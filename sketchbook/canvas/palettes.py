@@ -13,6 +13,8 @@ from sketchbook.events import Value
 from sketchbook.params import Choice, rgb
 
 LEVELS = 2048
+DEAD_LEVEL, DEAD_COLOR = LEVELS, (0.9, 0.04, 0.06)
+"""A table's last entry, for a cell that has blown up."""
 OURS = {
     "deep": "#01040c,#03142b,#06304f,#0b5c78,#2a9bab,#9fe0dc,#f4fffb",
     "aurora": "#1b2cff,#00b3ff,#19ffc2,#ffe27a,#ff5e8a,#9b3cff,#1b2cff",
@@ -42,23 +44,37 @@ def colors(name: str) -> np.ndarray:
 
 
 def table(name: str) -> Array:
-    """For `look_up`. Ten bits a channel are enough not to band, and need only one load."""
-    return _table(name, compute.device())
+    """For `entry`. Ten bits a channel are enough not to band, and need only one load."""
+    return _tables(name, compute.device())[0]
+
+
+def pixel_table(name: str) -> Array:
+    """Each entry of `table` as four pixels, which are rounded up from none to three quarters."""
+    return _tables(name, compute.device())[1]
 
 
 @lru_cache(maxsize=64)
-def _table(name: str, device: str) -> Array:
-    red, green, blue = np.round(colors(name) * 1020).astype(np.int32).T
-    return compute.array(red << 20 | green << 10 | blue, np.int32)
+def _tables(name: str, device: str) -> tuple[Array, Array]:
+    fine = np.round(np.vstack([colors(name), DEAD_COLOR]) * 1020).astype(np.int64)
+    pixels = (fine[:, None] + np.arange(4)[:, None]) // 4 @ (1 << 16, 1 << 8, 1) | 0xFF000000
+    return compute.array(fine @ (1 << 20, 1 << 10, 1), np.int32), compute.array(pixels.ravel(), np.uint32)
+
+
+def level_of(share: float) -> int:
+    return i32(clamp(share * (LEVELS - 1.0) + 0.5, 0.0, LEVELS - 1.0))
+
+
+def entry(ramp: Array, level: int) -> tuple[float, float, float]:
+    bits = ramp[level]
+    return (
+        f32(bits & (1023 << 20)) * (1 / 1020 / 2**20),
+        f32(bits & (1023 << 10)) * (1 / 1020 / 2**10),
+        f32(bits & 1023) * (1 / 1020),
+    )
 
 
 def look_up(ramp: Array, share: float) -> tuple[float, float, float]:
-    bits = ramp[i32(clamp(share, 0.0, 1.0) * (LEVELS - 1.0) + 0.5)]
-    return (
-        f32(bits >> 20) * (1 / 1020),
-        f32((bits >> 10) & 1023) * (1 / 1020),
-        f32(bits & 1023) * (1 / 1020),
-    )
+    return entry(ramp, level_of(share))
 
 
 def palette(name: str, shares: Any) -> np.ndarray:

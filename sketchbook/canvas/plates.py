@@ -6,10 +6,10 @@ import numpy as np
 
 from sketchbook import compute
 from sketchbook.canvas import palettes, raster
-from sketchbook.canvas.compositor import Compositor, pack, unpack
+from sketchbook.canvas.compositor import Compositor, dither, pack, unpack
 from sketchbook.canvas.pictures import opaque
 from sketchbook.canvas.stretch import Area, slopes_at, stretch, value_at
-from sketchbook.compute.device import Box
+from sketchbook.compute.device import Box, in_lanes
 from sketchbook.compute.maths import (
     Array,
     clamp,
@@ -17,7 +17,9 @@ from sketchbook.compute.maths import (
     f32,
     hypot,
     i32,
+    in_any_lane,
     mix,
+    pair,
     scramble,
     smoothstep,
     sqrt,
@@ -52,7 +54,7 @@ def _metal(onto: Compositor, plate: Vibrating) -> Array:
 def _steel(y: int, x: int, out: Array, edge: Any, cell: float, pixel: float, centre: float) -> None:
     u, v = f32(i32(x)) * pixel - centre, f32(y) * pixel - 0.5
     outside = value_at(edge, y, x) * cell
-    east, south = slopes_at(edge, y, x)
+    east, south = slopes_at(edge, y, x, 1.0)
     cover = clamp(0.5 - outside / pixel, 0.0, 1.0)
     brushing = noise(u * 5.0, v * 520.0, 0.5) + 0.6 * noise(u * 3.0, v * 7.0, 4.5)
     sheen = exp(-5.0 * (0.8 * u + 0.6 * v + 0.22) ** 2)
@@ -78,7 +80,7 @@ def _box(onto: Compositor, plate: Vibrating) -> Box:
 def sand(
     onto: Compositor, plate: Vibrating, grains: Sand, radius: float, color: Any, blend: str
 ) -> None:
-    onto.paint(opaque, _metal(onto, plate), blend=blend)
+    metal = _metal(onto, plate)
     radius *= onto.height
     grain = float(radius), max(round(2.4 * radius), 1)
     args = compute.flat(grains.xy), float(onto.height), *grain
@@ -86,14 +88,20 @@ def sand(
     heap = compute.Scatter(
         _grain_at, kernel, grains.count, args, onto.pixels.shape, np.uint64, grain
     )
-    onto.paint(_sand, color, box=_box(onto, plate), after=heap)
+    if onto.would_replace(blend, 1.0):
+        onto.replace(_sand_on_metal, metal, color, after=heap)
+    else:
+        onto.paint(opaque, metal, blend=blend)
+        onto.paint(_sand, color, box=_box(onto, plate), after=heap)
 
 
+@in_lanes
 def _grain_at(
     i: int, xy: Array, height: float, radius: float, fall: int
 ) -> tuple[float, float, Any]:
     """Its place in 256ths of a pixel, and its own darkness and amber."""
-    x, y = xy[2 * i] * height, xy[2 * i + 1] * height
+    x, y = pair(xy, 2 * i)
+    x, y = x * height, y * height
     looks = i32(scramble(i) & 0xFF00FF)
     return (
         y - radius - 0.5,
@@ -156,6 +164,16 @@ def _sand(y: int, x: int, ink: int, color: Any) -> Rgba:
     )
 
 
+@in_lanes
+def _sand_on_metal(y: int, x: int, ink: int, pixels: Array, metal: Array, color: Any) -> None:
+    pixel = metal[y, x] | 0xFF000000
+    if in_any_lane(ink > 0):
+        (red, green, blue, alpha), below = _sand(y, x, ink, color), unpack(pixel)
+        red, green = mix(below[0], min(red, 1.0), alpha), mix(below[1], min(green, 1.0), alpha)
+        pixel = pack(red, green, mix(below[2], min(blue, 1.0), alpha), dither(y, x))
+    pixels[y, x] = pixel
+
+
 def amplitude(onto: Compositor, plate: Vibrating, palette: str, blend: str) -> None:
     motion = _stretched(onto, "bend", plate, plate.bend), _stretched(onto, "lag", plate, plate.lag)
     onto.paint(_amplitude, _metal(onto, plate), *motion, palettes.table(palette), blend=blend)
@@ -166,6 +184,7 @@ def _on_plate(pixel: int, red: float, green: float, blue: float) -> Rgba:
     return mix(below[0], red, cover), mix(below[1], green, cover), mix(below[2], blue, cover), 1.0
 
 
+@in_lanes
 def _amplitude(y: int, x: int, metal: Array, bend: Any, lag: Any, ramp: Array) -> Rgba:
     motion = hypot(value_at(bend, y, x), value_at(lag, y, x))
     red, green, blue = palettes.look_up(ramp, 1.0 / (1.0 + 3.2 * motion))
@@ -179,12 +198,13 @@ def bending(onto: Compositor, plate: Vibrating, swing: float, palette: str, blen
     )
 
 
+@in_lanes
 def _bending(y: int, x: int, metal: Array, surface: Any, swing: float, ramp: Array) -> Rgba:
     level = value_at(surface, y, x) * swing
-    east, south = slopes_at(surface, y, x)
-    east, south = east * swing * 0.022, south * swing * 0.022
+    east, south = slopes_at(surface, y, x, 0.022 * swing)
     facing = (0.8 + 0.42 * (east + south)) / sqrt(1.0 + east * east + south * south)
-    gloss = 0.5 / (1.0 + 26.0 * ((east - 0.3) ** 2 + (south - 0.3) ** 2)) + 0.06 * facing
+    u, v = east - 0.3, south - 0.3
+    gloss = 0.5 / (1.0 + 26.0 * (u * u + v * v)) + 0.06 * facing
     red, green, blue = palettes.look_up(ramp, 0.5 + 0.5 * level / sqrt(2.5 + level * level))
     light = 0.25 + facing
     return _on_plate(metal[y, x], red * light + gloss, green * light + gloss, blue * light + gloss)

@@ -15,8 +15,12 @@ from sketchbook.compute.maths import (
     clamp,
     f32,
     floor,
+    halves_times,
     i32,
+    in_any_lane,
+    pair,
     place,
+    where,
     sqrt,
     u32,
     u64,
@@ -45,11 +49,18 @@ def by_index(color_of: Kernel) -> Kernel:
     def describe(
         i: int, starts: Array, ends: Array, across: float, size: Any, *coloring: Any
     ) -> tuple[float, float, Any]:
-        a, b, margin = starts[2 * i + 1], ends[2 * i + 1], 0.5 * across + 0.55
+        a, b, margin = pair(starts, 2 * i)[1], pair(ends, 2 * i)[1], 0.5 * across + 0.55
         record = i32(i), i32(color_of(i, starts, ends, size, *coloring)), i32(0), i32(0)
         return min(a, b) * size[1] - margin, max(a, b) * size[1] + margin, record
 
     return describe
+
+
+def dimmed(color: int, weight: int) -> int:
+    """All four bytes times a weight out of 256."""
+    even = halves_times(color & 0xFF00FF, weight) + 0x800080
+    odd = halves_times((color >> 8) & 0xFF00FF, weight) + 0x800080
+    return ((even >> 8) & 0xFF00FF) | (odd & 0xFF00FF00)
 
 
 def _lanes(color: int) -> int:
@@ -71,7 +82,7 @@ def stain(ink: Array, col: int, row: int, window: Any, amounts: int) -> None:
 def _clipped(
     start: float, change: float, low: float, high: float, span: Any
 ) -> tuple[float, float]:
-    change = change if abs(change) > 1e-6 else 1e-6
+    change = where(abs(change) > 1e-6, change, 1e-6)
     rate = 1.0 / change
     enters, leaves = (low - start) * rate, (high - start) * rate
     return max(span[0], min(enters, leaves)), min(span[1], max(enters, leaves))
@@ -80,14 +91,20 @@ def _clipped(
 def _segment(i: int, starts: Array, ends: Array, size: Any) -> tuple[float, float, float, float]:
     """Start and change, in pixels, cut to the canvas. One that is lost or outside has no length."""
     width, height = size
-    x, y = starts[2 * i] * height, starts[2 * i + 1] * height
-    dx, dy = ends[2 * i] * height - x, ends[2 * i + 1] * height - y
+    start, end = pair(starts, 2 * i), pair(ends, 2 * i)
+    x, y = start[0] * height, start[1] * height
+    dx, dy = end[0] * height - x, end[1] * height - y
+    across, down = abs(x - 0.5 * width) + abs(dx), abs(y - 0.5 * height) + abs(dy)
+    if not in_any_lane(not ((across < 0.5 * width) & (down < 0.5 * height))):
+        return x, y, dx, dy
     first, last = _clipped(
         y, dy, -3.0, height + 3.0, _clipped(x, dx, -3.0, width + 3.0, (0.0, 1.0))
     )
-    if (first < last) & (abs(dx) + abs(dy) + abs(x) + abs(y) < 1e8):
-        return x + first * dx, y + first * dy, (last - first) * dx, (last - first) * dy
-    return -9.0, -9.0, 0.0, 0.0
+    shown, share = (first < last) & (abs(dx) + abs(dy) + abs(x) + abs(y) < 1e8), last - first
+    return (
+        where(shown, x + first * dx, -9.0), where(shown, y + first * dy, -9.0),
+        where(shown, share * dx, 0.0), where(shown, share * dy, 0.0),
+    )  # fmt: skip
 
 
 @wrapping
@@ -101,13 +118,11 @@ def in_fixed_point(color_of: Kernel) -> Kernel:
         fours = floor(max(abs(dx), abs(dy)) * (1 / 6)) + 1.0
         step, color = 0.25 / fours, u32(color_of(i, starts, ends, size, *coloring))
         weight = u32(i32(min(256.0 * sqrt(dx * dx + dy * dy) * step * across + 0.5, 256.0)))
-        even = (((color & 0xFF00FF) * weight + 0x800080) >> 8) & 0xFF00FF
-        odd = (((color >> 8) & 0xFF00FF) * weight + 0x800080) & 0xFF00FF00
         right, down = i32(dx * step * 256.0), i32(dy * step * 256.0)
         col, row = i32(x * 256.0) + (right >> 1), i32(y * 256.0) + (down >> 1)
         stride = (right << 22) | ((down & 1023) << 12) | i32(fours)
         first, last = f32(row >> 8), f32((row + (4 * i32(fours) - 1) * down) >> 8)
-        return min(first, last), max(first, last), (col, row, stride, i32(even | odd))
+        return min(first, last), max(first, last), (col, row, stride, i32(dimmed(color, weight)))
 
     return describe
 
@@ -117,6 +132,12 @@ def faint(record: Any, ink: Array, window: Any, *args: Any) -> None:
     col, row, stride, color = record
     right, down, amounts = stride >> 22, (stride << 10) >> 22, _lanes(color)
     fours = stride & 4095
+    inside = within(window, row >> 8, col >> 8) & within(window, (row + 3 * down) >> 8, (col + 3 * right) >> 8)
+    if inside and fours == 1:
+        for k in range(4):
+            at = place(window, (row + i32(k) * down) >> 8, (col + i32(k) * right) >> 8)
+            accumulate_lanes(ink, at, amounts)
+        return
     if fours >= 16:
         first, last = _in_window(f32(row + 2 * down) / 256, f32(down) / 64, fours, window)
         first = max(first - 1, 0)
@@ -175,10 +196,19 @@ def _point(ink: Array, x: float, y: float, window: Any, lanes: int, weight: floa
     left, top = floor(x), floor(y)
     col, row, right, lower = i32(left), i32(top), x - left, (y - top) * weight
     upper = weight - lower
-    stain(ink, col, row, window, weighted(lanes, upper - upper * right + 0.5))
-    stain(ink, col + 1, row, window, weighted(lanes, upper * right + 0.5))
-    stain(ink, col, row + 1, window, weighted(lanes, lower - lower * right + 0.5))
-    stain(ink, col + 1, row + 1, window, weighted(lanes, lower * right + 0.5))
+    a, b = weighted(lanes, upper - upper * right + 0.5), weighted(lanes, upper * right + 0.5)
+    c, d = weighted(lanes, lower - lower * right + 0.5), weighted(lanes, lower * right + 0.5)
+    if within(window, row, col) & within(window, row + 1, col + 1):
+        at = place(window, row, col)
+        accumulate_lanes(ink, at, a)
+        accumulate_lanes(ink, at + 1, b)
+        accumulate_lanes(ink, at + window[2], c)
+        accumulate_lanes(ink, at + window[2] + 1, d)
+    else:
+        stain(ink, col, row, window, a)
+        stain(ink, col + 1, row, window, b)
+        stain(ink, col, row + 1, window, c)
+        stain(ink, col + 1, row + 1, window, d)
 
 
 @cache

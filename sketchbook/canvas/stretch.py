@@ -10,8 +10,8 @@ import numpy as np
 
 from sketchbook import compute
 from sketchbook.canvas.compositor import Compositor
-from sketchbook.compute import taps
-from sketchbook.compute.maths import clamp, f32, floor, i32
+from sketchbook.compute.device import in_lanes
+from sketchbook.compute.maths import NEAR_COLUMNS, Array, clamp, f32, floor, four_near, i32
 from sketchbook.errors import SketchbookError
 
 
@@ -35,33 +35,49 @@ def stretch(
     if area:
         across = down = 1 / (area.cell * onto.height)
         left, top = area.left / area.cell, area.top / area.cell
-    room = rows, (onto.width + 15) // 16 * 16 + taps.LANES
-    wide = tuple(onto.scratch(f"{name}{k}", room) for k in range(1 + slopes))
-    runs = _runs(cols, onto.width, across, left, slopes, compute.device())
-    compute.grid(taps.resample, (rows, len(runs[0])), wide, grid, runs, cost=taps.LANES)
+    wide = tuple(onto.scratch(f"{name}{k}", (rows, onto.width + -onto.width % 16)) for k in range(1 + slopes))
+    firsts, weights = _columns(cols, onto.width, across, left, slopes, compute.device())
+    widen = _widen_near if across <= 1 and cols >= NEAR_COLUMNS else _widen
+    compute.grid(widen, (rows, onto.width), wide, grid, firsts, weights)
     return wide, down, 0.5 * down - top - 0.5, across * onto.height, down * onto.height
 
 
 @lru_cache(maxsize=32)
-def _runs(
+def _columns(
     cols: int, width: int, across: float, left: float, slopes: bool, device: str
-) -> tuple[Any, ...]:
-    """Each pixel's four cells and their weights. A cell past the border counts as the last."""
+) -> tuple[Array, Array]:
+    """Each pixel's first of four cells, and their weights. A cell past the border counts as the last."""
     pixels = np.arange(width)
     places = ((pixels + 0.5) * across - left - 0.5).clip(-2, cols + 1)
     whole = np.floor(places).astype(int)
     first, weights = (whole - 1).clip(0, max(cols - 4, 0)), np.zeros((1 + slopes, 4, width))
-    for tap, alone in enumerate(np.eye(4)):
-        slots = (whole - 1 + tap).clip(0, cols - 1) - first
-        for own, spline in zip(weights, (_value, _slope), strict=False):
-            own[slots, pixels] += spline(alone[0], alone[1], alone[2], alone[3], places - whole)
-    starts, picks, weights, length = taps.in_runs(first, weights, cols)
-    return (
-        compute.array(starts, np.int32),
-        compute.array(picks, np.int32),
-        compute.array(weights),
-        length,
-    )
+    for own, spline in zip(weights, (_value_weights, _slope_weights), strict=False):
+        for tap, weight in enumerate(spline(places - whole)):
+            own[(whole - 1 + tap).clip(0, cols - 1) - first, pixels] += weight
+    return compute.array(first, np.int32), compute.array(weights)
+
+
+def _weigh(y: int, x: int, wide: Any, cells: Any, weights: Array) -> None:
+    a, b, c, d = cells
+    for k in range(len(wide)):
+        wide[k][y, x] = (
+            a * weights[k, 0, x] + b * weights[k, 1, x] + c * weights[k, 2, x] + d * weights[k, 3, x]
+        )
+
+
+@in_lanes
+def _widen(y: int, x: int, wide: Any, grid: Array, firsts: Array, weights: Array) -> None:
+    first, last = firsts[x], grid.shape[1] - 1
+    cells = (
+        grid[y, first], grid[y, min(first + 1, last)], grid[y, min(first + 2, last)],
+        grid[y, min(first + 3, last)],
+    )  # fmt: skip
+    _weigh(y, x, wide, cells, weights)
+
+
+@in_lanes
+def _widen_near(y: int, x: int, wide: Any, grid: Array, firsts: Array, weights: Array) -> None:
+    _weigh(y, x, wide, four_near(grid, y, firsts[x]), weights)
 
 
 def _taps(place: float, count: int) -> tuple[int, int, int, int, float]:
@@ -73,30 +89,40 @@ def _taps(place: float, count: int) -> tuple[int, int, int, int, float]:
     )  # fmt: skip
 
 
-def _value(a: float, b: float, c: float, d: float, s: float) -> float:
+def _value_weights(s: float) -> tuple[float, ...]:
     r = 1.0 - s
     first, last = r * r * r * (1 / 6), s * s * s * (1 / 6)
-    return (
-        a * first + b * (2 / 3 - s * s + 3.0 * last) + c * (2 / 3 - r * r + 3.0 * first) + d * last
-    )
+    return first, 2 / 3 - s * s + 3.0 * last, 2 / 3 - r * r + 3.0 * first, last
 
 
-def _slope(a: float, b: float, c: float, d: float, s: float) -> float:
+def _slope_weights(s: float) -> tuple[float, ...]:
     r = 1.0 - s
-    return (b - a) * (0.5 * r * r) + (c - b) * (0.5 + r * s) + (d - c) * (0.5 * s * s)
+    first, middle, last = 0.5 * r * r, 0.5 + r * s, 0.5 * s * s
+    return -first, first - middle, middle - last, last
 
 
 def value_at(stretched: Any, y: int, x: int) -> float:
-    values = stretched[0][0]
-    i, j, k, m, share = _taps(f32(y) * stretched[1] + stretched[2], values.shape[0])
-    return _value(values[i, x], values[j, x], values[k, x], values[m, x], share)
+    return scaled_at(stretched, y, x, 1.0, -0.0)
 
 
-def slopes_at(stretched: Any, y: int, x: int) -> tuple[float, float]:
+def scaled_at(stretched: Any, y: int, x: int, scale: float, offset: float) -> float:
+    """Scaling here costs nothing, as it goes into weights that a whole row shares."""
+    return _between_rows(stretched[0][0], stretched, y, x, scale, offset)
+
+
+def _between_rows(wide: Array, stretched: Any, y: int, x: int, scale: float, offset: float) -> float:
+    i, j, k, m, share = _taps(f32(y) * stretched[1] + stretched[2], wide.shape[0])
+    a, b, c, d = _value_weights(share)
+    upper = offset + wide[i, x] * (a * scale) + wide[j, x] * (b * scale)
+    return upper + wide[k, x] * (c * scale) + wide[m, x] * (d * scale)
+
+
+def slopes_at(stretched: Any, y: int, x: int, scale: float) -> tuple[float, float]:
     """The change of the value over one canvas height, to the right and downwards."""
     values, rises = stretched[0]
     i, j, k, m, share = _taps(f32(y) * stretched[1] + stretched[2], values.shape[0])
+    (a, b, c, d), down = _slope_weights(share), scale * stretched[4]
     return (
-        _value(rises[i, x], rises[j, x], rises[k, x], rises[m, x], share) * stretched[3],
-        _slope(values[i, x], values[j, x], values[k, x], values[m, x], share) * stretched[4],
+        _between_rows(rises, stretched, y, x, scale * stretched[3], -0.0),
+        values[i, x] * (a * down) + values[j, x] * (b * down) + values[k, x] * (c * down) + values[m, x] * (d * down),
     )

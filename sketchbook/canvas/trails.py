@@ -7,9 +7,9 @@ import numpy as np
 
 from sketchbook import compute
 from sketchbook.canvas import marks, palettes
-from sketchbook.canvas.compositor import unpack
-from sketchbook.compute.device import Kernel
-from sketchbook.compute.maths import Array, atan2, clamp, f32, i32, sqrt
+from sketchbook.canvas.raster import dimmed
+from sketchbook.compute.device import Kernel, in_lanes
+from sketchbook.compute.maths import Array, atan2, clamp, i32, pair, sqrt, u32
 from sketchbook.errors import unknown
 from sketchbook.fields import Particles
 
@@ -27,7 +27,7 @@ def coloring(particles: Particles, by: str, palette: str, picture: Array) -> mar
     """Each particle fades in at birth and out before death."""
     if picture is None and by not in MEASURES:
         raise unknown("colouring", by, MEASURES)
-    source = palettes.table(palette) if picture is None else compute.flat(picture)
+    source = palettes.pixel_table(palette) if picture is None else compute.flat(picture)
     color = _colorer(MEASURES.index(by) if picture is None else -1)
     return marks.Coloring(color, (particles.age, source, 1 / max(particles.stride, 1e-9)))
 
@@ -36,24 +36,26 @@ def coloring(particles: Particles, by: str, palette: str, picture: Array) -> mar
 def _colorer(measure: int) -> Kernel:
     from_picture = measure < 0
 
+    @in_lanes
     def color(
         i: int, previous: Array, xy: Array, size: Any, age: Array, source: Array, per_stride: float
     ) -> int:
-        x, y = xy[2 * i], xy[2 * i + 1]
+        x, y = pair(xy, 2 * i)
         if from_picture:
             col, row = (
                 clamp(x * size[1], 0.0, size[0] - 1.0),
                 clamp(y * size[1], 0.0, size[1] - 1.0),
             )
-            red, green, blue = unpack(source[i32(row) * i32(size[0]) + i32(col)])
+            pixel = source[i32(row) * i32(size[0]) + i32(col)] | 0xFF000000
         else:
-            dx, dy, share = x - previous[2 * i], y - previous[2 * i + 1], 1.0 - 0.8 * age[i]
+            start = pair(previous, 2 * i)
+            dx, dy, share = x - start[0], y - start[1], 1.0 - 0.8 * age[i]
             if measure == 0:
                 share = 0.5 + atan2(dy, dx) * (0.5 / np.pi)
             elif measure == 1:
                 speed = sqrt(dx * dx + dy * dy) * per_stride
                 share = speed / (speed + 0.7)
-            red, green, blue = palettes.look_up(source, f32(share))
-        return marks.with_alpha(red, green, blue, 6.0 * min(age[i], 1.0 - age[i]))
+            pixel = source[4 * palettes.level_of(share) + 2]
+        return dimmed(pixel, u32(i32(clamp(6.0 * 256 * min(age[i], 1.0 - age[i]), 0.0, 256.0))))
 
     return color

@@ -12,13 +12,13 @@ from typing import Any, TypeVar
 import numpy as np
 
 from sketchbook.compute.cpu import Cpu
-from sketchbook.compute.device import Box, Device, Kernel, Precise, Sampling, Scatter, narrowed
+from sketchbook.compute.device import Box, Device, Kernel, Precise, Step, Scatter, narrowed
 from sketchbook.compute.jit import uncached
 from sketchbook.compute.lattice import Lattice, Pushes
 from sketchbook.compute.maths import Array
 from sketchbook.errors import SketchbookError
 
-__all__ = ["Array", "Precise", "Sampling", "Scatter", "uncached"]
+__all__ = ["Array", "Precise", "Step", "Scatter", "uncached"]
 D = TypeVar("D", bound=Device)
 
 
@@ -99,14 +99,15 @@ def each(item: Kernel, count: int, *args: Any) -> None:
         _device.each(item, count, narrowed(args))
 
 
-def after(job: Scatter | Sampling, finish: Kernel, area: tuple[int, int] | Box, *args: Any) -> None:
+def after(job: Scatter | Step, finish: Kernel, area: tuple[int, int] | Box, *args: Any) -> None:
     """Call `finish(y, x, result, *args)` over a shape or a box, with the job's result for each cell."""
     box = (0, area[0], 0, area[1]) if len(area) == 2 else area
     if isinstance(job, Scatter):
         job = job._replace(args=narrowed(job.args), item_args=narrowed(job.item_args))
         _device.scatter(job, finish, box, narrowed(args))
     else:
-        _device.sample(job._replace(args=narrowed(job.args)), finish, box, narrowed(args))
+        cells, args = Step(finish, args, job).unrolled()
+        _device.in_steps(cells, box, narrowed(args))
 
 
 def stencil(

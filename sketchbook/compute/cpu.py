@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sketchbook.compute import crew, jit, schedules
-from sketchbook.compute.device import Box, Device, Kernel, Program, Sampling, Scatter
+from sketchbook.compute.device import Box, Device, Kernel, Program, Scatter
 from sketchbook.compute.lattice import TOP, WRAP, Lattice, Pushes
 from sketchbook.compute.maths import Array
 from sketchbook.compute.translate import Translation
@@ -47,14 +47,11 @@ class Cpu(Device):
             self.program(schedules.over_items, item), count // schedules.CHUNK, count, *args
         )
 
-    def sample(self, job: Sampling, finish: Kernel, box: Box, args: tuple[Any, ...]) -> None:
-        # Tall bands, as a row's fetches fall near those of the row above.
+    def in_steps(self, cells: tuple[Kernel, ...], box: Box, args: tuple[Any, ...]) -> None:
+        # Tall bands, as a row's look-ups fall near those of the row above.
         band = max((box[1] - box[0]) // (20 * self.threads), 1)
-        pieces, picture = math.ceil((box[1] - box[0]) / band), job.picture
-        program = self.program(schedules.sampling, job.aim, finish, job.twice)
-        self._share(
-            program, pieces, box, band, picture.ravel(), picture.shape[::-1], job.args, *args
-        )
+        program = self.program(schedules.in_steps, *cells)
+        self._share(program, math.ceil((box[1] - box[0]) / band), box, band, args)
 
     def scatter(self, job: Scatter, finish: Kernel, box: Box, args: tuple[Any, ...]) -> None:
         (rows, cols), chunks = job.shape, math.ceil(job.items / schedules.CHUNK)

@@ -11,7 +11,7 @@ from numba import cuda
 from sketchbook.compute import cuda_schedules as schedules
 from sketchbook.compute.cache import rehoused
 from sketchbook.compute.cuda_primitives import SIMULATED, TARGET, TILE
-from sketchbook.compute.device import Box, Device, Kernel, Program, Sampling, Scatter
+from sketchbook.compute.device import Box, Device, Kernel, Program, Scatter
 from sketchbook.compute.lattice import Lattice, Pushes
 from sketchbook.compute.maths import Array
 from sketchbook.compute.translate import Translation
@@ -78,13 +78,8 @@ class Cuda(Device):
     def each(self, item: Kernel, count: int, args: tuple[Any, ...]) -> None:
         self._over_items(self.program(schedules.over_items, item), count, args)
 
-    def sample(self, job: Sampling, finish: Kernel, box: Box, args: tuple[Any, ...]) -> None:
-        picture = job.picture.reshape(job.picture.size), tuple(job.picture.shape[::-1])
-        self._over_box(
-            self.program(schedules.sampling, job.aim, finish, job.twice),
-            box,
-            (*picture, job.args, args),
-        )
+    def in_steps(self, cells: tuple[Kernel, ...], box: Box, args: tuple[Any, ...]) -> None:
+        self._over_box(self.program(schedules.in_steps, *cells), box, (args,))
 
     def scatter(self, job: Scatter, finish: Kernel, box: Box, args: tuple[Any, ...]) -> None:
         key = job.shape, job.dtype

@@ -10,10 +10,9 @@ from sketchbook.compute.cuda_primitives import (
     thread_in_grid,
     wait_for_block,
 )
-from sketchbook.compute.device import Kernel
+from sketchbook.compute.device import Kernel, whole
 from sketchbook.compute.lattice import LEFT, MIRROR, TOP, ZERO
 from sketchbook.compute.maths import Array, f32, i32
-from sketchbook.compute.texture import blend, locate
 
 
 def over_cells(cell: Kernel) -> Kernel:
@@ -35,19 +34,8 @@ def over_items(item: Kernel) -> Kernel:
     return items
 
 
-def sampling(aim: Kernel, finish: Kernel, twice: bool) -> Kernel:
-    def fetch(picture: Array, size: Any, at: Any) -> Any:
-        index, shares = locate(size, at[0], at[1])
-        below = index + i32(size[0])
-        return blend(picture[index], picture[index + 1], picture[below], picture[below + 1], shares)
-
-    def cell(y: int, x: int, picture: Array, size: Any, args: Any, finishing: Any) -> None:
-        one, other, carried = aim(y, x, *args)
-        pixel = fetch(picture, size, one)
-        second = fetch(picture, size, other) if twice else pixel
-        finish(y, x, (pixel, second, f32(carried[0]), f32(carried[1])), *finishing)
-
-    return over_cells(cell)
+def in_steps(*cells: Kernel) -> Kernel:
+    return over_cells(whole(*cells))
 
 
 def scattering(describe: Kernel, item: Kernel) -> Kernel:

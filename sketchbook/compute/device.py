@@ -33,18 +33,36 @@ class Scatter(NamedTuple):
     item_args: tuple[Any, ...] = ()
 
 
-class Sampling(NamedTuple):
-    """Each cell reads a picture between its pixels, mirrored at its borders, once or `twice`.
+class Step(NamedTuple):
+    """A part of each cell's work, whose result the next part is given. All parts run in lanes.
 
-    The result is the two colours, as `texture.blend` gives them, and the two floats that `aim` passed on.
+    The CPU does one part for a short run of cells, and then the next. In one long loop, the
+    processor would spend most of its time waiting for each result that the next line needs.
     """
 
-    aim: Kernel
-    """`aim(y, x, *args) -> (col, row), (col, row), (a float, a float)`"""
+    cell: Kernel
+    """`cell(y, x, *args)`, or `cell(y, x, result, *args)` after another, gives numbers or tuples."""
     args: tuple[Any, ...]
-    picture: Array
-    """Packed, and at least 2 by 2."""
-    twice: bool = False
+    after: "Step | None" = None
+
+    def unrolled(self) -> tuple[tuple[Kernel, ...], tuple[Any, ...]]:
+        """The cells from the first on, and their arguments as `whole` takes them."""
+        cells, args = self.after.unrolled() if self.after else ((), ())
+        return (*cells, self.cell), (args, self.args)
+
+
+def whole(*cells: Kernel) -> Kernel:
+    """`Step`s as one function of `(y, x, args)`."""
+    *earlier, cell = cells
+    before = whole(*earlier) if earlier else cell
+
+    def first(y: int, x: int, args: Any) -> Any:
+        return cell(y, x, *args[1])
+
+    def later(y: int, x: int, args: Any) -> Any:
+        return cell(y, x, before(y, x, args[0]), *args[1])
+
+    return later if earlier else first
 
 
 class Precise(float):
@@ -64,6 +82,20 @@ def _narrowed(arg: Any) -> Any:
     return float(arg) if isinstance(arg, Precise) else np.float32(arg)
 
 
+def in_lanes(kernel: Kernel) -> Kernel:
+    """Has the CPU run a kernel, and those that wrap it, on several neighbouring cells at once.
+
+    It pays for a kernel with look-ups. Such a kernel chooses with `where` and never with `if`, only
+    the last index of an array may vary, and it writes only at its own index.
+    """
+    vars(kernel)["in_lanes"] = True
+    return kernel
+
+
+def wants_lanes(kernel: Kernel) -> bool:
+    return vars(kernel).get("in_lanes", False)
+
+
 def wrapping(factory: Callable[..., Kernel]) -> Callable[..., Kernel]:
     """For a function that builds a kernel around another: each is built once.
 
@@ -77,6 +109,7 @@ def wrapping(factory: Callable[..., Kernel]) -> Callable[..., Kernel]:
         if (factory, options) not in built:
             built[factory, options] = wrapper = factory(inner, *options)
             vars(wrapper)["origin"] = vars(inner).get("origin", inner.__code__)
+            vars(wrapper).setdefault("in_lanes", wants_lanes(inner))
         return built[factory, options]
 
     return build
@@ -99,7 +132,7 @@ class Device(ABC):
     def each(self, item: Kernel, count: int, args: tuple[Any, ...]) -> None: ...
 
     @abstractmethod
-    def sample(self, job: Sampling, finish: Kernel, box: Box, args: tuple[Any, ...]) -> None: ...
+    def in_steps(self, cells: tuple[Kernel, ...], box: Box, args: tuple[Any, ...]) -> None: ...
 
     @abstractmethod
     def scatter(self, job: Scatter, finish: Kernel, box: Box, args: tuple[Any, ...]) -> None: ...

@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from sketchbook.compute import maths, taps
+from sketchbook.compute import maths
 
 
 @intrinsic
@@ -23,21 +23,6 @@ def _saturating_sum(typing: Any, a: Any, b: Any) -> Any:
         )
 
     return types.uint64(types.uint64, types.uint64), generate
-
-
-@intrinsic
-def _pair(typing: Any, values: Any, index: Any) -> Any:
-    both = types.UniTuple(values.dtype, 2)
-
-    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        half, word = ir.IntType(32), ir.IntType(64)
-        address = builder.gep(context.make_array(values)(context, builder, args[0]).data, [args[1]])
-        loaded = builder.load(builder.bitcast(address, word.as_pointer()), align=4)
-        parts = (builder.trunc(part, half) for part in (loaded, builder.lshr(loaded, word(32))))
-        kind = context.get_value_type(values.dtype)
-        return context.make_tuple(builder, both, [builder.bitcast(part, kind) for part in parts])
-
-    return both(values, types.intp), generate
 
 
 @intrinsic
@@ -58,27 +43,19 @@ def _promise_room(typing: Any, col: Any, room: Any, values: Any) -> Any:
 
 
 @intrinsic
-def _all_lanes(typing: Any, out: Any, old: Any, picks: Any, weights: Any, length: Any) -> Any:
+def copy_record(typing: Any, target: Any, to: Any, source: Any, start: Any) -> Any:
+    """Four 32-bit values, in one load and one store."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        word = ir.IntType(32)
-        floats, words = (ir.VectorType(kind, taps.LANES) for kind in (ir.FloatType(), word))
+        def address(arg: int) -> Any:
+            data = context.make_array(signature.args[arg])(context, builder, args[arg]).data
+            record = ir.VectorType(ir.IntType(32), 4)
+            return builder.bitcast(builder.gep(data, [args[arg + 1]]), record.as_pointer())
 
-        def address(arg: int, offset: int, kind: Any) -> Any:
-            start = context.make_array(signature.args[arg])(context, builder, args[arg]).data
-            return builder.bitcast(builder.gep(start, [word(offset)]), kind.as_pointer())
-
-        places, total = builder.load(address(2, 0, words), align=4), floats(None)
-        for tap in range(taps.TAPS):
-            near, picked = builder.load(address(1, tap, floats), align=4), floats(None)
-            for lane in map(word, range(taps.LANES)):
-                value = builder.extract_element(near, builder.extract_element(places, lane))
-                picked = builder.insert_element(picked, value, lane)
-            weight = builder.load(address(3, tap * taps.LANES, floats), align=4)
-            total = builder.fadd(total, builder.fmul(picked, weight))
-        builder.store(total, address(0, 0, floats), align=4)
+        builder.store(builder.load(address(2), align=4), address(0), align=4)
         return context.get_dummy_value()
 
-    return types.none(out, old, picks, weights, length), generate
+    return types.none(target, types.intp, source, types.intp), generate
 
 
 def _prefetching(nearness: int) -> Any:
@@ -114,32 +91,16 @@ def next_ticket(typing: Any, counter: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)
-def on_stack(typing: Any, count: Any, kind: Any) -> Any:
-    """A small array of zeros of the type of `kind`, which lasts until the kernel returns."""
-    result = types.Array(kind, 1, "C")
+def on_stack(typing: Any, count: Any, example: Any) -> Any:
+    """Room for so many values of the example's type, which lasts until the kernel returns."""
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        element = context.get_data_type(kind)
-        memory = cgutils.alloca_once(
-            builder, ir.ArrayType(element, count.literal_value), zfill=True
-        )
-        memory.align = 64
-        array = context.make_array(result)(context, builder)
-        length, size = (
-            context.get_constant(types.intp, n) for n in (count.literal_value, kind.bitwidth // 8)
-        )
-        start = builder.bitcast(memory, element.as_pointer())
-        context.populate_array(
-            array, data=start, shape=[length], strides=[size], itemsize=size, meminfo=None
-        )
-        return array._getvalue()
+        return cgutils.alloca_once(builder, context.get_data_type(example), count.literal_value)
 
-    return result(count, kind), generate
+    return types.CPointer(example)(count, example), generate
 
 
 STAND_INS = {
     maths.saturating_sum: _saturating_sum,
-    maths.pair: _pair,
     maths.promise_room: _promise_room,
-    taps.all_lanes: _all_lanes,
 }

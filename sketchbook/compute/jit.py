@@ -3,14 +3,16 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import Any
 
 import numba
 from llvmlite import binding as llvm
 from numba.core import compiler
+from numba.core.codegen import JITCodeLibrary
 from numba.extending import intrinsic
 
-from sketchbook.compute import intrinsics, operators
+from sketchbook.compute import intrinsics, lane_memory, lanes, operators
 from sketchbook.compute.cache import OnDisk
 from sketchbook.compute.translate import Target, Translation
 
@@ -37,17 +39,44 @@ class _SeparateArrays(compiler.Compiler):
         return super().define_pipelines()
 
 
+class _OnlyLinked(JITCodeLibrary):
+    """Keeps a function as LLVM text for its callers, and makes no machine code of it.
+
+    numba would optimise and compile each helper alone, and again inside every function above it.
+    """
+
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+
+class _Inlined(_SeparateArrays):
+    def define_pipelines(self) -> Any:
+        self.state.library = _OnlyLinked(self.state.targetctx.codegen(), "inlined")
+        return super().define_pipelines()
+
+
 def _inline(function: Any) -> Any:
     return numba.njit(
         function,
         forceinline=True,
         no_cpython_wrapper=True,
-        pipeline_class=_SeparateArrays,
+        pipeline_class=_Inlined,
         **_OPTIONS,
     )
 
 
-TARGET = Target("cpu", _inline, operators.compiled(intrinsic), intrinsics.STAND_INS)
+TARGET = Target("cpu", _inline, operators.compiled(intrinsic) | lanes.OPERATORS, intrinsics.STAND_INS | lanes.STAND_INS | lane_memory.STAND_INS)
 
 
 _loaded: dict[str, Any] = {}

@@ -37,11 +37,21 @@ def anywhere(function: Callable[..., Any], on_arrays: Any = None) -> Callable[..
     return call
 
 
+def where(test: bool, a: Any, b: Any) -> Any:
+    """`a if test else b`, in a form that also works for each of several lanes."""
+    return a if test else b
+
+
+def in_any_lane(test: bool) -> bool:
+    """For an `if` that skips work which is seldom needed. Its body must suit every lane."""
+    return test
+
+
 @functools.partial(anywhere, on_arrays=lambda x, low=0.0, high=1.0: np.fmin(np.fmax(x, low), high))
 def clamp(x: float, low: float = 0.0, high: float = 1.0) -> float:
     """`x` held between two limits. NaN becomes `low`, so the result is safe as an index."""
-    x = x if x > low else low
-    return x if x < high else high
+    x = where(x > low, x, low)
+    return where(x < high, x, high)
 
 
 @anywhere
@@ -63,7 +73,7 @@ def smoothstep(start: float, end: float, x: float) -> float:
 def sine_of_turns(turns: float) -> float:
     # Whole turns go first, at the argument's own precision, so a late time stays smooth.
     part = f32(turns - floor(turns + 0.5))
-    a = 0.5 - part if part > 0.25 else (-0.5 - part if part < -0.25 else part)
+    a = max(min(part, 0.5 - part), -0.5 - part)
     a *= math.tau
     q = a * a
     tail = -1.98412698e-4 + q * (2.75573192e-6 - q * 2.4108e-8)
@@ -117,15 +127,15 @@ def dist(a: Any, b: Any) -> float:
 
 def atan2(y: float, x: float) -> float:
     wide, tall = f32(abs(x)), f32(abs(y))
-    ratio = min(wide, tall) / max(max(wide, tall), 1e-30)
-    folded = ratio > 0.41421356
-    r = (ratio - 1.0) / (ratio + 1.0) if folded else ratio
+    low, high = min(wide, tall), max(max(wide, tall), 1e-30)
+    folded = low > 0.41421356 * high
+    r = where(folded, low - high, low) / where(folded, low + high, high)
     q = r * r
     angle = r + r * q * (-0.33333333 + q * (0.2 + q * (-0.14285714 + q * (0.1105 - q * 0.0745))))
-    angle = angle + 0.78539816 if folded else angle
-    angle = 1.57079633 - angle if tall > wide else angle
-    angle = math.pi - angle if x < 0.0 else angle
-    return -angle if y < 0.0 else angle
+    angle = where(folded, angle + 0.78539816, angle)
+    angle = where(tall > wide, 1.57079633 - angle, angle)
+    angle = where(x < 0.0, math.pi - angle, angle)
+    return where(y < 0.0, -angle, angle)
 
 
 def scramble(n: int) -> int:
@@ -170,6 +180,37 @@ def bilinear(grid: Array, col: float, row: float) -> float:
 def pair(values: Array, index: int) -> tuple[Any, Any]:
     """Two neighbouring 32-bit values. On the CPU it is one load, and look-ups are what cost."""
     return values[index], values[index + 1]
+
+
+def square(values: Array, index: int, cols: int) -> tuple[Any, ...]:
+    """The `pair` at an index into a flat grid, and the pair below it."""
+    return pair(values, index) + pair(values, index + cols)
+
+
+def put(values: Array, index: int, parts: Any) -> None:
+    """Write neighbouring values of one type. In lanes, one item's must follow the last item's."""
+    for k in range(len(parts)):
+        values[index + k] = parts[k]
+
+
+def four_near(grid: Array, row: int, col: int) -> tuple[Any, ...]:
+    """Four neighbouring values. In lanes they are picked out of a register, not looked up.
+
+    For that, the row has at least `NEAR_COLUMNS`, and `col` rises by 0 or 1 from lane to lane.
+    """
+    return grid[row, col], grid[row, col + 1], grid[row, col + 2], grid[row, col + 3]
+
+
+NEAR_COLUMNS = 16 + 3
+
+
+def halves_times(halves: int, factor: int) -> int:
+    """Both 16-bit halves of a word times one factor. Neither may overflow."""
+    return halves * factor
+
+
+def expect(values: Array, index: int, ahead: int) -> None:
+    """Start to load the value so far past an index, or past the first lane's. It may not exist."""
 
 
 def promise_room(col: int, room: int, args: Any) -> None:

@@ -35,9 +35,9 @@ NUMBERS = (types.Integer, types.Float, types.Boolean)
 def compiled(intrinsic: Callable[..., Any]) -> dict[str, Any]:
     """The operators, for a compiler with this `intrinsic` decorator."""
     literal = intrinsic(prefer_literal=True)
-    table = {name: literal(_arithmetic(function)) for name, function in OPERATORS.items()}
+    table = {name: literal(arithmetic(function)) for name, function in OPERATORS.items()}
     plain = {f.__name__[1:]: intrinsic(f) for f in (_unsigned, _clamped, _evened, _mix)}
-    return {**table, **plain, "counted": literal(_counted)}
+    return {**table, **plain, "counted": literal(counted)}
 
 
 def interpreted() -> dict[str, Any]:
@@ -53,7 +53,7 @@ def interpreted() -> dict[str, Any]:
     return {**OPERATORS, **others, "unsigned": int, "clamped": clamped}
 
 
-def _common_type(function: Any, a: Any, b: Any) -> Any:
+def common_type(function: Any, a: Any, b: Any) -> Any:
     plain = types.unliteral(a), types.unliteral(b)
     if types.float64 in plain:
         return types.float64
@@ -65,11 +65,11 @@ def _common_type(function: Any, a: Any, b: Any) -> Any:
     return types.int64
 
 
-def _arithmetic(function: Any) -> Callable[..., Any]:
+def arithmetic(function: Any) -> Callable[..., Any]:
     def apply(typing: Any, a: Any, b: Any) -> Any:
         if not (isinstance(a, NUMBERS) and isinstance(b, NUMBERS)):
             raise TypingError("Cause: arithmetic needs single numbers, not arrays, tuples or text")
-        common = _common_type(function, a, b)
+        common = common_type(function, a, b)
         if a == b == types.boolean and function in (operator.and_, operator.or_, operator.xor):
             common = types.boolean
         signature = common(common, common)
@@ -156,7 +156,7 @@ def _evened(typing: Any, value: Any) -> Any:
     return _converted(value, value if even is None else even)
 
 
-def _counted(typing: Any, value: Any, least: Any, most: Any) -> Any:
+def counted(typing: Any, value: Any, least: Any, most: Any) -> Any:
     if not isinstance(least, types.Literal):
         raise TypingError("the counts must be constants")
     least_n, most_n = least.literal_value, most.literal_value

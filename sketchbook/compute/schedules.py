@@ -4,21 +4,39 @@ A thread takes the next piece whenever it is free, so one that the system has se
 only the piece in its hands. No result depends on which thread took which piece.
 """
 
-from collections.abc import Callable
 from typing import Any
 
-from sketchbook.compute.intrinsics import needed_now, needed_soon, next_ticket, on_stack
+from sketchbook.compute.device import Kernel, in_lanes, wants_lanes, whole, wrapping
+from sketchbook.compute.lanes import WIDTH, consecutive
+from sketchbook.compute.intrinsics import copy_record, needed_soon, next_ticket, on_stack
 from sketchbook.compute.lattice import LEFT, MIRROR, TOP, WRAP, ZERO
-from sketchbook.compute.maths import Array, clamp, f32, floor, i32, pair, u32
-from sketchbook.compute.texture import blend, locate
+from sketchbook.compute.maths import Array, clamp, f32, floor, i32, put, where
 
-Kernel = Callable[..., Any]
 CHUNK = 8192
-RUN = 128
-WORDS = 8 * RUN
+SLOTS = 256 // WIDTH
+
+
+def _along(cell: Kernel) -> Kernel:
+    """Calls `cell(y, x, *args)` for a span of `x`."""
+
+    def one_by_one(y: int, first: int, last: int, args: Any) -> None:
+        for x in range(first, last):
+            cell(y, x, *args)
+
+    def together(y: int, first: int, last: int, args: Any) -> None:
+        x = first
+        while x + WIDTH <= last:
+            cell(y, consecutive(x, WIDTH), *args)
+            x += WIDTH
+        if x < last:
+            cell(y, consecutive(x, last - x), *args)
+
+    return together if wants_lanes(cell) else one_by_one
 
 
 def over_rows(cell: Kernel) -> Kernel:
+    along = _along(cell)
+
     def rows(tickets: Array, box: tuple[int, ...], band: int, *args: Any) -> None:
         top, bottom, left, right = box
         while True:
@@ -26,81 +44,71 @@ def over_rows(cell: Kernel) -> Kernel:
             if start >= bottom:
                 return
             for y in range(start, min(start + band, bottom)):
-                for x in range(left, right):
-                    cell(y, x, *args)
+                along(y, left, right, args)
 
     return rows
 
 
+@wrapping
+def _as_cell(item: Kernel) -> Kernel:
+    def cell(_: int, i: int, *args: Any) -> None:
+        item(i, *args)
+
+    return cell
+
+
 def over_items(item: Kernel) -> Kernel:
+    along = _along(_as_cell(item))
+
     def items(tickets: Array, count: int, *args: Any) -> None:
         while True:
             start = next_ticket(tickets) * CHUNK
             if start >= count:
                 return
-            for i in range(start, min(start + CHUNK, count)):
-                item(i, *args)
+            along(0, start, min(start + CHUNK, count), args)
 
     return items
 
 
-def sampling(aim: Kernel, finish: Kernel, twice: bool) -> Kernel:
-    """Three short loops over each run of pixels: aim, fetch and finish.
+def _step_by_step(*cells: Kernel) -> Kernel:
+    """Runs each cell function over a span of at most `RUN` cells, and keeps the last one's results."""
+    *earlier, cell = cells
+    follows = bool(earlier)
+    before, example = (_step_by_step(*earlier), whole(*earlier)) if follows else (cell, cell)
 
-    In one long loop, every fetch that missed the cache would hold up all the rest.
-    """
+    @in_lanes
+    def keep(y: int, x: Any, kept: Any, given: Any, args: Any) -> None:
+        slot = (x.first // WIDTH) & (SLOTS - 1)
+        kept[slot] = cell(y, x, given[slot], *args) if follows else cell(y, x, *args)
 
-    def fetch(
-        texels: Array, start: int, places: Array, first: int, size: int, picture: Array, width: int
-    ) -> None:
-        for k in range(0, size, 8):
-            # What the next run will want, and a row a little further down.
-            needed_now(picture, places[first + k] + RUN)
-            needed_now(picture, places[first + k] + RUN + width)
-            needed_soon(picture, places[first + k] + 4 * width)
-            for j in range(8):  # Plain loads overlap, and a vector's gathers do not.
-                index, to = places[first + k + j], start + 2 * (k + j)
-                texels[to], texels[to + 1] = pair(picture, index)
-                texels[to + 2 * RUN], texels[to + 2 * RUN + 1] = pair(picture, index + width)
+    along = _along(keep)
 
-    def blended(texels: Array, at: int, shares: int) -> Any:
-        return blend(
-            texels[at], texels[at + 1], texels[at + 2 * RUN], texels[at + 2 * RUN + 1], shares
-        )
+    def span(y: int, first: int, last: int, kept: Any, args: Any) -> None:
+        if follows:
+            given = on_stack(SLOTS, example(y, consecutive(first, 1), args[0]))
+            before(y, first, last, given, args[0])
+            along(y, first, last, (kept, given, args[1]))
+        else:
+            along(y, first, last, (kept, kept, args[1]))
 
-    def sample(
-        tickets: Array, box: tuple[int, ...], band: int, picture: Array, size: Any, args: Any,
-        *finishing: Any,
-    ) -> None:  # fmt: skip
+    return span
+
+
+def in_steps(*cells: Kernel) -> Kernel:
+    span = _step_by_step(*cells)
+
+    def rows(tickets: Array, box: tuple[int, ...], band: int, args: Any) -> None:
         top, bottom, left, right = box
-        places, carried = on_stack(WORDS, i32(0)), on_stack(WORDS, 0.0)
-        texels = on_stack(WORDS, u32(0))
+        unused = on_stack(SLOTS, None)
         while True:
             start = top + next_ticket(tickets) * band
             if start >= bottom:
                 return
             for y in range(start, min(start + band, bottom)):
-                for run in range(left, right, RUN):
-                    count = min(RUN, right - run)
-                    for x in range(run, run + count):
-                        k = x - run
-                        one, other, (carried[k], carried[RUN + k]) = aim(y, x, *args)
-                        places[k], places[RUN + k] = locate(size, one[0], one[1])
-                        if twice:
-                            places[2 * RUN + k], places[3 * RUN + k] = locate(
-                                size, other[0], other[1]
-                            )
-                    fetch(texels, 0, places, 0, count, picture, size[0])
-                    if twice:
-                        fetch(texels, 4 * RUN, places, 2 * RUN, count, picture, size[0])
-                    for x in range(run, run + count):
-                        k = x - run
-                        pixel = second = blended(texels, 2 * k, places[RUN + k])
-                        if twice:
-                            second = blended(texels, 4 * RUN + 2 * k, places[3 * RUN + k])
-                        finish(y, x, (pixel, second, carried[k], carried[RUN + k]), *finishing)
+                for run in range(left, right, SLOTS * WIDTH):
+                    span(y, run, min(run + SLOTS * WIDTH, right), unused, args)
 
-    return sample
+    return rows
 
 
 def sorting(describe: Kernel) -> Kernel:
@@ -110,12 +118,23 @@ def sorting(describe: Kernel) -> Kernel:
     band needs lies together. The last two buckets hold longer items, and those off the grid.
     """
 
+    def note(_: int, k: int, first: int, own: Array, keys: Array, bands: Any, args: Any) -> None:
+        long, per_row, rows = bands
+        top, bottom, record = describe(k + first, *args)
+        upper = i32((floor(clamp(top, 0.0, rows - 0.5)) + 0.5) * per_row)
+        lower = i32((floor(clamp(bottom, 0.0, rows - 0.5)) + 0.5) * per_row)
+        bucket = where(lower - upper < 2, upper + lower, long)
+        keys[k] = where((bottom >= 0.0) & (top < rows), bucket, long + 1)
+        put(own, 4 * k, record)
+
+    along = _along(in_lanes(note) if wants_lanes(describe) else note)
+
     def sort(
         tickets: Array, records: Array, starts: Array, buffers: Array, key_buffers: Array,
         count: int, rows: int, band: int,
         *args: Any,
     ) -> None:  # fmt: skip
-        long, per_row, limit = i32(starts.shape[1] - 4), 1.0 / f32(band), f32(rows) - 0.5
+        bands = i32(starts.shape[1] - 4), 1.0 / f32(band), f32(rows)
         slot = next_ticket(tickets[1:])
         own, keys = buffers[slot], key_buffers[slot]
         while True:
@@ -124,13 +143,7 @@ def sorting(describe: Kernel) -> Kernel:
                 return
             first, ends = chunk * CHUNK, starts[chunk]
             size = min(CHUNK, count - first)
-            for k in range(size):
-                top, bottom, record = describe(first + k, *args)
-                upper = i32((floor(clamp(top, 0.0, limit)) + 0.5) * per_row)
-                lower = i32((floor(clamp(bottom, 0.0, limit)) + 0.5) * per_row)
-                bucket = upper + lower if lower - upper < 2 else long
-                keys[k] = bucket if (bottom >= 0.0) & (top < f32(rows)) else long + 1
-                own[4 * k], own[4 * k + 1], own[4 * k + 2], own[4 * k + 3] = record
+            along(0, 0, size, (first, own, keys, bands, args))
             for k in range(size):
                 bucket = keys[k] + 1
                 keys[CHUNK + k] = ends[bucket]
@@ -139,14 +152,18 @@ def sorting(describe: Kernel) -> Kernel:
                 ends[b] += ends[b - 1]
             for k in range(size):
                 to = 4 * (first + ends[keys[k]] + keys[CHUNK + k])
-                records[to], records[to + 1] = pair(own, 4 * k)
-                records[to + 2], records[to + 3] = pair(own, 4 * k + 2)
+                copy_record(records, to, own, 4 * k)
 
     return sort
 
 
 def over_bands(item: Kernel, finish: Kernel) -> Kernel:
     """A band's totals are summed and then used at once, so they never leave the thread's cache."""
+
+    def use(y: int, x: int, totals: Array, row_start: int, args: Any) -> None:
+        finish(y, x, totals[x + row_start], *args)
+
+    along = _along(in_lanes(use) if wants_lanes(finish) else use)
 
     def bands(
         tickets: Array, records: Array, starts: Array, buffers: Array, box: tuple[int, ...], cols: int,
@@ -175,8 +192,7 @@ def over_bands(item: Kernel, finish: Kernel) -> Kernel:
                         )
                         item(record, totals, window, *args)
             for y in range(max(top, box[0]), bottom):
-                for x in range(box[2], box[3]):
-                    finish(y, x, totals[(y - top) * cols + x], *finishing)
+                along(y, box[2], box[3], (totals, (y - top) * cols, finishing))
 
     return bands
 

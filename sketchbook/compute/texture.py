@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from sketchbook.compute.maths import clamp, f32, i32, u32
+from sketchbook.compute.device import Step
+from sketchbook.compute.maths import Array, clamp, expect, f32, halves_times, i32, square, u32
 
-EVEN, FULL = 0xFF00FF, 255.0 * 256
+FINE = 256
+EVEN, FULL = 0xFF00FF, 255.0 * FINE
 
 
 def folded(place: float, size: float) -> float:
@@ -13,28 +15,48 @@ def folded(place: float, size: float) -> float:
 
 
 def _along(place: float, count: int) -> tuple[int, int]:
-    """The first of two pixels, and the second's share in 256ths."""
-    end, fine = f32(count - 1) * 256.0, abs(place * 256.0)
-    fine = i32(max(0.0, min(fine, 2.0 * end - fine)) + 0.5)
-    first = min(fine & -256, (count - 2) << 8)
-    return first >> 8, fine - first
+    """The first of two pixels, and the second's share."""
+    end, fine = f32(count - 1) * FINE + 0.5, abs(place)
+    fine = i32(max(0.0, min(fine, 2.0 * end - fine)))
+    first = min(fine & -FINE, (count - 2) << 8)
+    return first >> 8, u32(fine - first)
 
 
-def locate(size: Any, col: float, row: float) -> tuple[int, int]:
-    """The index of the top left of four pixels, and how far across and down them, in 256ths."""
-    (left, across), (top, down) = _along(col, i32(size[0])), _along(row, i32(size[1]))
-    return top * i32(size[0]) + left, across | (down << 16)
+def sampled(picture: Array, places: Step) -> Step:
+    """Reads a picture of at least 2 by 2 pixels, which is mirrored past its borders.
+
+    `places` gives a column, a row, and anything to pass on. They are in `FINE`ths of a pixel, from
+    the first pixel's centre. The result is a colour for `channels`, and what was passed on.
+    """
+    rows, cols = picture.shape
+    return Step(_read, (picture.reshape(rows * cols), cols), Step(_locate, (rows, cols), places))
 
 
-def blend(a: int, b: int, c: int, d: int, shares: int) -> tuple[float, float, float, float]:
-    """Red, green, blue and alpha, out of `FULL`. Each product works on two channels at once."""
-    across, down = u32(shares & 0xFFFF), u32(shares >> 16)
+def _locate(y: int, x: int, place: Any, rows: int, cols: int) -> Any:
+    """The first of four pixels, and the weights of all four."""
+    (left, across), (top, down) = _along(place[0], i32(cols)), _along(place[1], i32(rows))
     last = (across * down + 128) >> 8
     right, lower = across - last, down - last
-    first = 256 - across - lower
-    even = (a & EVEN) * first + (b & EVEN) * right + (c & EVEN) * lower + (d & EVEN) * last
-    a, b, c, d = (a >> 8) & EVEN, (b >> 8) & EVEN, (c >> 8) & EVEN, (d >> 8) & EVEN
-    odd = a * first + b * right + c * lower + d * last
+    return top * i32(cols) + left, (FINE - across - lower, right, lower, last), place[2]
+
+
+def _read(y: int, x: int, located: Any, picture: Array, cols: int) -> Any:
+    index, weights, passed = located
+    a, b, c, d = square(picture, index, cols)
+    expect(picture, index, 256 + cols)
+    expect(picture, index, 4 * cols)
+    even = _two_channels(a, b, c, d, weights)
+    return (even, _two_channels(a >> 8, b >> 8, c >> 8, d >> 8, weights)), passed
+
+
+def _two_channels(a: int, b: int, c: int, d: int, weights: Any) -> int:
+    upper = halves_times(a & EVEN, weights[0]) + halves_times(b & EVEN, weights[1])
+    return upper + halves_times(c & EVEN, weights[2]) + halves_times(d & EVEN, weights[3])
+
+
+def channels(color: Any) -> tuple[float, float, float, float]:
+    """Red, green, blue and alpha, out of `FULL`."""
+    even, odd = color
     return (
         f32(i32(even >> 16)),
         f32(i32(odd & 0xFFFF)),

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.compute.maths import Array, clamp, cos, f32, i32, mix, pair, sin, sine_of_turns
+from sketchbook.compute.device import in_lanes
+from sketchbook.compute.maths import Array, clamp, cos, f32, i32, mix, sin, sine_of_turns, square
 from sketchbook.compute.shaders import checked_arguments
 from sketchbook.errors import SketchbookError
 from sketchbook.fields.noise import noise_map
@@ -30,6 +31,7 @@ def classic_angle(x: float, y: float, t: float, scale: float) -> float:
     return math.pi * (across + down)
 
 
+@in_lanes
 def _classic(x: float, y: float, t: float, scale: float) -> tuple[float, float]:
     angle = classic_angle(x, y, t, scale)
     return cos(angle), sin(angle)
@@ -46,6 +48,7 @@ def _packed(east: float, south: float) -> int:
     return (x << 16) | (y & 0xFFFF)
 
 
+@in_lanes
 def _from_grid(
     x: float, y: float, t: float, vectors: Array, shape: Any, across: float
 ) -> tuple[float, float]:
@@ -55,8 +58,7 @@ def _from_grid(
         clamp(y * f32(shape[0]) - 0.5, 0.0, f32(last_row)),
     )
     left, top = min(i32(col), last_col - 1), min(i32(row), last_row - 1)
-    a, b = pair(vectors, top * (last_col + 1) + left)
-    c, d = pair(vectors, (top + 1) * (last_col + 1) + left)
+    a, b, c, d = square(vectors, top * (last_col + 1) + left, shape[1])
     s, u = col - f32(left), row - f32(top)
     east = mix(mix(f32(a >> 16), f32(b >> 16), s), mix(f32(c >> 16), f32(d >> 16), s), u)
     south = mix(mix(f32(a << 16), f32(b << 16), s), mix(f32(c << 16), f32(d << 16), s), u)

@@ -8,7 +8,7 @@ import numpy as np
 
 from sketchbook import compute
 from sketchbook.compute.device import Kernel, wrapping
-from sketchbook.compute.maths import Array, counted, f32, floor, mix, random, sqrt
+from sketchbook.compute.maths import Array, counted, f32, floor, in_any_lane, mix, pair, put, random, sqrt, where
 from sketchbook.errors import SketchbookError
 from sketchbook.fields.flows import Flow
 
@@ -110,19 +110,24 @@ def _mover(velocity: Kernel) -> Kernel:
         i: int, xy: Array, previous: Array, age: Array, nursery: Any, salt: int, size: Any,
         forces: Any, stride: float, ageing: float, t: float, *args: Any,
     ) -> None:  # fmt: skip
-        x, y = previous[2 * i], previous[2 * i + 1]
+        x, y = pair(previous, 2 * i)
         vx, vy = counted(velocity(x, y, t, *args), 2, 2)
-        a, b = _pulled(x, y, forces[0]), _pulled(x, y, forces[1])
-        c, d = _pulled(x, y, forces[2]), _pulled(x, y, forces[3])
-        next_x = x + f32(vx) * stride + a[0] + b[0] + c[0] + d[0]
-        next_y = y + f32(vy) * stride + a[1] + b[1] + c[1] + d[1]
+        next_x, next_y = x + f32(vx) * stride, y + f32(vy) * stride
+        if forces[0][2] != 0.0:
+            a = _pulled(x, y, forces[0])
+            next_x, next_y = next_x + a[0], next_y + a[1]
+        if forces[3][2] != 0.0 or forces[2][2] != 0.0 or forces[1][2] != 0.0:
+            b, c, d = _pulled(x, y, forces[1]), _pulled(x, y, forces[2]), _pulled(x, y, forces[3])
+            next_x, next_y = next_x + b[0] + c[0] + d[0], next_y + b[1] + c[1] + d[1]
         older = age[i] + ageing / mix(0.6, 1.4, random(i >> nursery[4], 0))
         # NaN fails these tests, so a particle that a bad flow has lost is born again too.
         inside = (x >= 0.0) & (x <= size[0]) & (y >= 0.0) & (y <= size[1])
         lives = inside & (older < 1.0) & (abs(next_x) + abs(next_y) < 1e4)
-        new_x, new_y = _birthplace(i, nursery, salt)
-        previous[2 * i], previous[2 * i + 1] = x if lives else new_x, y if lives else new_y
-        xy[2 * i], xy[2 * i + 1] = next_x if lives else new_x, next_y if lives else new_y
-        age[i] = older if older < 1.0 else 0.0
+        if in_any_lane(not lives):
+            new_x, new_y = _birthplace(i, nursery, salt)
+            put(previous, 2 * i, (where(lives, x, new_x), where(lives, y, new_y)))
+            next_x, next_y = where(lives, next_x, new_x), where(lives, next_y, new_y)
+        put(xy, 2 * i, (next_x, next_y))
+        age[i] = where(older < 1.0, older, 0.0)
 
     return move

@@ -12,7 +12,7 @@ import numpy as np
 from sketchbook import compute
 from sketchbook.canvas.compositor import pack
 from sketchbook.compute.maths import Array, f32, i32
-from sketchbook.compute.texture import FULL
+from sketchbook.compute.texture import FINE, FULL, channels, sampled
 from sketchbook.ports import Frame
 from sketchbook.window.java import raster, shared_with_java
 
@@ -94,8 +94,9 @@ def scale_into(window: np.ndarray, frame: Frame) -> None:
     size = frame.shape[1], frame.shape[0]
     fit = Fit.of(size, (window.shape[1], window.shape[0]))
     box = fit.top, fit.top + fit.height, fit.left, fit.left + fit.width
-    out, args = compute.array(window, np.uint32), (fit.left, fit.top, size[1] / fit.height)
-    compute.after(compute.Sampling(_aim, args, compute.array(frame, np.uint32)), _store, box, out)
+    out, places = compute.array(window, np.uint32), (fit.left, fit.top, size[1] / fit.height)
+    colors = sampled(compute.array(frame, np.uint32), compute.Step(_place, places))
+    compute.after(colors, _store, box, out)
     compute.copy(window, out)
 
 
@@ -104,11 +105,11 @@ def warm() -> None:
     scale_into(np.zeros((9, 9), np.uint32), np.zeros((8, 8), np.uint32))
 
 
-def _aim(y: int, x: int, left: int, top: int, step: float) -> Any:
-    at = (f32(i32(x - left)) + 0.5) * step - 0.5, (f32(y - top) + 0.5) * step - 0.5
-    return at, at, (0.0, 0.0)
+def _place(y: int, x: int, left: int, top: int, step: float) -> Any:
+    col, row = (f32(i32(x - left)) + 0.5) * step - 0.5, (f32(y - top) + 0.5) * step - 0.5
+    return col * FINE, row * FINE, ()
 
 
-def _store(y: int, x: int, sampled: Any, out: Array) -> None:
-    red, green, blue, _ = sampled[0]
+def _store(y: int, x: int, found: Any, out: Array) -> None:
+    red, green, blue, _ = channels(found[0])
     out[y, x] = pack(red * (1 / FULL), green * (1 / FULL), blue * (1 / FULL), 0.5)
