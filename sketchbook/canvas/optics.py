@@ -10,10 +10,12 @@ from sketchbook import compute
 from sketchbook.canvas.compositor import Compositor, dither
 from sketchbook.canvas.stretch import slopes_at, stretch, scaled_at
 from sketchbook.compute.device import Kernel, in_lanes
-from sketchbook.compute.maths import Array, accumulate, clamp, f32, i32, mix, place, sqrt, u32
+from sketchbook.compute.maths import Array, accumulate, clamp, f32, i32, mix, place, sqrt, u32, where, within
 from sketchbook.compute.texture import FULL, FINE, channels, folded, sampled
 
-LIGHT_UNIT, PLAIN_LIGHT = 16384, 96.0
+WHOLE = 128
+"""A patch of light is shared out in so many parts, across and again down."""
+LIGHT_UNIT, PLAIN_LIGHT = WHOLE * WHOLE, 96.0
 SUN_SLANT = 0.11
 """How far sunlight travels sideways for each unit of depth. Light and eye on one line would
 magnify every bright thread into a blot."""
@@ -51,9 +53,10 @@ def caustics(
 
 
 def _mirrored(i: int, count: int) -> int:
-    return -1 - i if i < 0 else min(i, count - 1)
+    return min(max(i, -1 - i), count - 1)
 
 
+@in_lanes
 def _land(
     y: int, x: int, east: Array, south: Array, height: Array, depth: float, index: float, shift: int
 ) -> None:
@@ -64,8 +67,8 @@ def _land(
     down = (height[_mirrored(row + 1, rows), _mirrored(col, cols)] - here) * f32(rows)
     reach = depth * bending(across * across + down * down, index)
     # Light that would land outside is reflected back by the pool's side, so none is lost.
-    east[y + 1, x] = folded(f32(i32(x)) + 1.0 + reach * across, f32(cols)) if x < cols - 1 else -1.0
-    south[y + 1, x] = folded(f32(y) + 1.0 + reach * down, f32(rows)) if y < rows - 1 else f32(rows)
+    east[y + 1, x] = where(x < cols - 1, folded(f32(x) + 1.0 + reach * across, f32(cols)), -1.0)
+    south[y + 1, x] = where(y < rows - 1, folded(f32(y) + 1.0 + reach * down, f32(rows)), f32(rows))
 
 
 def _ordered(a: float, b: float, size: float) -> tuple[int, int]:
@@ -74,33 +77,54 @@ def _ordered(a: float, b: float, size: float) -> tuple[int, int]:
     return low, min(max(i32(max(a, b) * 256.0 + 0.5), low + 1), low + 16 * 256)
 
 
+def _shares(low: int, high: int) -> int:
+    """How far across its span, out of `WHOLE`, a patch passes the ends of its first two cells."""
+    per_step, first_end = WHOLE / f32(high - low), f32(256 - (low & 255))
+    first, second = min(first_end * per_step, WHOLE), min((first_end + 256.0) * per_step, WHOLE)
+    return i32(first + 0.5) | (i32(second + 0.5) << 16)
+
+
+@in_lanes
 def _patch(i: int, east: Array, south: Array, rows: int, cols: int) -> tuple[float, float, Any]:
-    """`east` and `south` start with a row of zeros. Each row's last `east` is -1, for its neighbour."""
-    left, right = _ordered(
-        max(east[i + cols - 1], 0.0),
-        east[i + cols] if east[i + cols] >= 0.0 else f32(cols),
-        f32(cols),
-    )
+    """`east` and `south` start with a row of zeros. Each row's last `east` is -1, for its neighbour.
+
+    Most patches lie within three cells each way. For those the record has the shares ready.
+    """
+    end = where(east[i + cols] >= 0.0, east[i + cols], f32(cols))
+    left, right = _ordered(max(east[i + cols - 1], 0.0), end, f32(cols))
     upper, lower = _ordered(south[i], south[i + cols], f32(rows))
-    return f32(upper >> 8), f32((lower - 1) >> 8), (left, right, upper, lower)
+    col, row = left >> 8, upper >> 8
+    small = (right <= (col + 3) << 8) & (lower <= (row + 3) << 8) & (col + 3 <= cols)
+    record = (
+        where(small, -1 - col, left), where(small, _shares(left, right), right),
+        where(small, row, upper), where(small, _shares(upper, lower), lower),
+    )  # fmt: skip
+    return f32(row), f32((lower - 1) >> 8), record
 
 
 def _spread(patch: Any, light: Array, window: Any) -> None:
+    if patch[0] >= 0:
+        _spread_widely(patch, light, window)
+        return
+    col, across, row, down = -1 - patch[0], patch[1], patch[2], patch[3]
+    first, second = across & 0xFFFF, across >> 16
+    ends = i32(0), down & 0xFFFF, down >> 16, i32(WHOLE)
+    for k in range(3):
+        if within(window, row + i32(k), col):
+            at, strip = place(window, row + i32(k), col), ends[k + 1] - ends[k]
+            accumulate(light, at, strip * first)
+            accumulate(light, at + 1, strip * (second - first))
+            accumulate(light, at + 2, strip * (WHOLE - second))
+
+
+def _spread_widely(patch: Any, light: Array, window: Any) -> None:
     left, right, upper, lower = patch
     density = LIGHT_UNIT / f32((right - left) * (lower - upper))
-    first, last = left >> 8, (right - 1) >> 8
-    # The end columns may be one and the same, which saves the usual patch a loop of unknown length.
-    head = min(right, (first + 1) << 8) - left
-    tail = right - max(last << 8, left + head)
     for row in range(max(upper >> 8, window[0]), min((lower + 255) >> 8, window[0] + window[1])):
         strip = density * f32(min(lower, i32(row) * 256 + 256) - max(upper, i32(row) * 256))
-        at = place(window, i32(row), 0)
-        accumulate(light, at + first, i32(strip * f32(head) + 0.5))
-        accumulate(light, at + last, i32(strip * f32(tail) + 0.5))
-        col = first + 1
-        while col < last:
-            accumulate(light, at + col, i32(strip * 256.0 + 0.5))
-            col += 1
+        for col in range(left >> 8, (right + 255) >> 8):
+            across = min(right, i32(col) * 256 + 256) - max(left, i32(col) * 256)
+            accumulate(light, place(window, i32(row), i32(col)), i32(strip * f32(across) + 0.5))
 
 
 def _brightness(y: int, x: int, light: int, out: Array) -> None:

@@ -28,6 +28,7 @@ from sketchbook.compute.maths import (
 )
 
 LOW_BYTES, HALVES = u64(0x00FF_00FF_00FF_00FF), u64(0x0080_0080_0080_0080)
+BEFORE_CANVAS = 4096
 FAINT_ACROSS = 2 / 3
 """The width at which `faint`'s points, up to a pixel and a half apart, each fill a pixel."""
 
@@ -120,24 +121,49 @@ def in_fixed_point(color_of: Kernel) -> Kernel:
         weight = u32(i32(min(256.0 * sqrt(dx * dx + dy * dy) * step * across + 0.5, 256.0)))
         right, down = i32(dx * step * 256.0), i32(dy * step * 256.0)
         col, row = i32(x * 256.0) + (right >> 1), i32(y * 256.0) + (down >> 1)
-        stride = (right << 22) | ((down & 1023) << 12) | i32(fours)
-        first, last = f32(row >> 8), f32((row + (4 * i32(fours) - 1) * down) >> 8)
-        return min(first, last), max(first, last), (col, row, stride, i32(dimmed(color, weight)))
+        steps, ink = 4 * i32(fours) - 1, i32(dimmed(color, weight))
+        last_col, last_row, cols = col + steps * right, row + steps * down, i32(size[0])
+        first, last = _pixel(col, row, cols), _pixel(last_col, last_row, cols)
+        second = _pixel(col + right, row + down, cols) - first
+        third = _pixel(last_col - right, last_row - down, cols) - last
+        short = (fours < 2.0) & (u32(col) < u32(cols << 8)) & (u32(last_col) < u32(cols << 8))
+        short &= (row >= 0) & (cols < 16_000)
+        record = (
+            where(short, first, -BEFORE_CANVAS - col),
+            where(short, last, row),
+            where(short, (second << 16) | (third & 0xFFFF), (right << 22) | ((down & 1023) << 12) | i32(fours)),
+            ink,
+        )
+        return f32(min(row, last_row) >> 8), f32(max(row, last_row) >> 8), record
 
     return describe
 
 
+def _pixel(col: int, row: int, cols: int) -> int:
+    return (row >> 8) * cols + (col >> 8)
+
+
 def faint(record: Any, ink: Array, window: Any, *args: Any) -> None:
-    """Points on the nearest pixel, four at a time, so that the loop nearly always runs once."""
-    col, row, stride, color = record
-    right, down, amounts = stride >> 22, (stride << 10) >> 22, _lanes(color)
-    fours = stride & 4095
-    inside = within(window, row >> 8, col >> 8) & within(window, (row + 3 * down) >> 8, (col + 3 * right) >> 8)
-    if inside and fours == 1:
-        for k in range(4):
-            at = place(window, (row + i32(k) * down) >> 8, (col + i32(k) * right) >> 8)
-            accumulate_lanes(ink, at, amounts)
+    """Points on the nearest pixel."""
+    first, last, between, color = record
+    if first < 0:
+        _faint_points(-BEFORE_CANVAS - first, last, between, _lanes(color), ink, window)
         return
+    start, size, amounts = window[0] * window[2], u32(window[1] * window[2]), _lanes(color)
+    first, last = first - start, last - start
+    second, third = first + (between >> 16), last + ((between << 16) >> 16)
+    if u32(first) < size:
+        accumulate_lanes(ink, u32(first), amounts)
+    if u32(third) < size:
+        accumulate_lanes(ink, u32(third), amounts)
+    if u32(second) < size:
+        accumulate_lanes(ink, u32(second), amounts)
+    if u32(last) < size:
+        accumulate_lanes(ink, u32(last), amounts)
+
+
+def _faint_points(col: int, row: int, stride: int, amounts: int, ink: Array, window: Any) -> None:
+    right, down, fours = stride >> 22, (stride << 10) >> 22, stride & 4095
     if fours >= 16:
         first, last = _in_window(f32(row + 2 * down) / 256, f32(down) / 64, fours, window)
         first = max(first - 1, 0)

@@ -1,6 +1,7 @@
 """Draws `Particles` as strokes of light, equally bright at any count, size and frame rate."""
 
-from functools import cache
+import math
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from sketchbook import compute
 from sketchbook.canvas import marks, palettes
 from sketchbook.canvas.raster import dimmed
 from sketchbook.compute.device import Kernel, in_lanes
-from sketchbook.compute.maths import Array, atan2, clamp, i32, pair, sqrt, u32
+from sketchbook.compute.maths import Array, clamp, i32, pair, sqrt, u32, where
 from sketchbook.errors import unknown
 from sketchbook.fields import Particles
 
@@ -27,9 +28,23 @@ def coloring(particles: Particles, by: str, palette: str, picture: Array) -> mar
     """Each particle fades in at birth and out before death."""
     if picture is None and by not in MEASURES:
         raise unknown("colouring", by, MEASURES)
-    source = palettes.pixel_table(palette) if picture is None else compute.flat(picture)
+    source = _ramp(palette, by, compute.device()) if picture is None else compute.flat(picture)
     color = _colorer(MEASURES.index(by) if picture is None else -1)
     return marks.Coloring(color, (particles.age, source, 1 / max(particles.stride, 1e-9)))
+
+
+@lru_cache(maxsize=64)
+def _ramp(palette: str, by: str, device: str) -> Array:
+    """Packed colours. Those by angle are spaced evenly round a diamond, where a kernel finds its
+    place with one division and no arctangent.
+    """
+    shares = np.linspace(0, 1, palettes.LEVELS)
+    if by == "angle":
+        quarters = 4 * shares - 2
+        dx = 1 - np.abs(quarters)
+        shares = 0.5 + np.arctan2(np.copysign(1 - np.abs(dx), quarters), dx) / math.tau
+    channels = np.round(palettes.palette(palette, shares) * 255).astype(np.int64)
+    return compute.array(channels @ (1 << 16, 1 << 8, 1) | 0xFF000000, np.uint32)
 
 
 @cache
@@ -51,11 +66,12 @@ def _colorer(measure: int) -> Kernel:
             start = pair(previous, 2 * i)
             dx, dy, share = x - start[0], y - start[1], 1.0 - 0.8 * age[i]
             if measure == 0:
-                share = 0.5 + atan2(dy, dx) * (0.5 / np.pi)
+                rise = dy / (abs(dx) + abs(dy) + 1e-30)
+                share = 0.5 + 0.25 * where(dx < 0.0, where(dy < 0.0, -2.0, 2.0) - rise, rise)
             elif measure == 1:
                 speed = sqrt(dx * dx + dy * dy) * per_stride
                 share = speed / (speed + 0.7)
-            pixel = source[4 * palettes.level_of(share) + 2]
+            pixel = source[palettes.level_of(share)]
         return dimmed(pixel, u32(i32(clamp(6.0 * 256 * min(age[i], 1.0 - age[i]), 0.0, 256.0))))
 
     return color

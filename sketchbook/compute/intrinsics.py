@@ -79,6 +79,37 @@ needed_now, needed_soon = _prefetching(3), _prefetching(2)
 """Start loading `values[index]` into the first or the second cache. It is harmless past the end."""
 
 
+def _control_register(builder: Any, verb: str, value: Any) -> Any:
+    """Loads or stores x86's floating-point settings. Other chips lose no time over denormals."""
+    if not builder.module.triple.startswith("x86"):
+        return value
+    slot, kind = cgutils.alloca_once_value(builder, value), ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t])
+    access = cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.sse.{verb}mxcsr")
+    builder.call(access, [builder.bitcast(slot, cgutils.voidptr_t)])
+    return builder.load(slot)
+
+
+@intrinsic
+def flush_denormals(typing: Any) -> Any:
+    """From now on, this thread takes floats under 1e-38 as zero. Gives what to restore."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        usual = _control_register(builder, "st", ir.IntType(32)(0))
+        _control_register(builder, "ld", builder.or_(usual, usual.type(0x8040)))
+        return usual
+
+    return types.int32(), generate
+
+
+@intrinsic
+def restore_denormals(typing: Any, usual: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        _control_register(builder, "ld", args[0])
+        return context.get_dummy_value()
+
+    return types.none(types.int32), generate
+
+
 @intrinsic
 def next_ticket(typing: Any, counter: Any) -> Any:
     """Add one to `counter[0]` atomically, and return what it held."""

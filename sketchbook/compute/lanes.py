@@ -315,6 +315,17 @@ def _in_any_lane(typing: Any, test: Any) -> Any:
     return types.boolean(test), generate
 
 
+@intrinsic(prefer_literal=True)
+def straddling(typing: Any, left: Any, right: Any, start: Any) -> Any:
+    """Of two stretches of a row side by side, the one that begins at lane `start` of the left."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        first = start.literal_value
+        return builder.shuffle_vector(*args[:2], indices(range(first, first + WIDTH)))
+
+    return left(left, right, start), generate
+
+
 @intrinsic
 def consecutive(typing: Any, first: Any, count: Any) -> Any:
     """`count` indices from `first` on, where that is from 1 to `WIDTH`."""

@@ -7,12 +7,13 @@ only the piece in its hands. No result depends on which thread took which piece.
 from typing import Any
 
 from sketchbook.compute.device import Kernel, in_lanes, wants_lanes, whole, wrapping
-from sketchbook.compute.lanes import WIDTH, consecutive
-from sketchbook.compute.intrinsics import copy_record, needed_soon, next_ticket, on_stack
+from sketchbook.compute.lanes import WIDTH, consecutive, straddling
+from sketchbook.compute.intrinsics import copy_record, flush_denormals, restore_denormals, needed_soon, next_ticket, on_stack
 from sketchbook.compute.lattice import LEFT, MIRROR, TOP, WRAP, ZERO
-from sketchbook.compute.maths import Array, clamp, f32, floor, i32, put, where
+from sketchbook.compute.maths import Array, clamp, f32, floor, i32, put, u64, where
 
 CHUNK = 8192
+LAST_LANE, WIDTH_BITS = WIDTH - 1, WIDTH.bit_length() - 1
 SLOTS = 256 // WIDTH
 
 
@@ -77,8 +78,8 @@ def _step_by_step(*cells: Kernel) -> Kernel:
     before, example = (_step_by_step(*earlier), whole(*earlier)) if follows else (cell, cell)
 
     @in_lanes
-    def keep(y: int, x: Any, kept: Any, given: Any, args: Any) -> None:
-        slot = (x.first // WIDTH) & (SLOTS - 1)
+    def keep(y: int, x: Any, first: int, kept: Any, given: Any, args: Any) -> None:
+        slot = u64(x.first - first) >> WIDTH_BITS
         kept[slot] = cell(y, x, given[slot], *args) if follows else cell(y, x, *args)
 
     along = _along(keep)
@@ -87,9 +88,9 @@ def _step_by_step(*cells: Kernel) -> Kernel:
         if follows:
             given = on_stack(SLOTS, example(y, consecutive(first, 1), args[0]))
             before(y, first, last, given, args[0])
-            along(y, first, last, (kept, given, args[1]))
+            along(y, first, last, (first, kept, given, args[1]))
         else:
-            along(y, first, last, (kept, kept, args[1]))
+            along(y, first, last, (first, kept, kept, args[1]))
 
     return span
 
@@ -180,6 +181,9 @@ def over_bands(item: Kernel, finish: Kernel) -> Kernel:
                 totals[k] = 0
             window = i32(top), i32(bottom - top), i32(cols)
             for chunk in range(len(starts)):
+                following = min(chunk + 1, len(starts) - 1)
+                for k in range(0, 256, 16):
+                    needed_soon(records, 4 * (following * CHUNK + starts[following, max(2 * b - 1, 0)]) + k)
                 for first, last in ((max(2 * b - 1, 0), 2 * b + 2), (long, long + 1)):
                     for k in range(
                         chunk * CHUNK + starts[chunk, first], chunk * CHUNK + starts[chunk, last]
@@ -234,9 +238,11 @@ def in_sweeps(inner: Kernel, outer: Kernel | None) -> Kernel:
     ) -> None:  # fmt: skip
         rows, wraps, pitch = layout[0], layout[2] == WRAP, even.shape[1]
         share = (pitch // steps + 15) & -16
+        usual = flush_denormals()
         while True:
             part = next_ticket(tickets)
             if part >= parts:
+                restore_denormals(usual)
                 return
             top = extra + (rows - extra) * part // parts if part else 0
             bottom = extra + (rows - extra) * (part + 1) // parts
@@ -265,11 +271,15 @@ def _span(cell: Kernel) -> Kernel:
     def span(
         y: int, up: int, down: int, first: int, last: int, now: Array, old: Array, args: Any
     ) -> None:
-        # Handing `west` on saves a load that would straddle two cache lines.
-        west = now[y, LEFT + first - 1]
-        for x in range(LEFT + first, LEFT + last):
-            here, north, south, east = now[y, x], now[up, x], now[down, x], now[y, x + 1]
-            old[y, x] = cell(y, x, here, old[y, x], north, south, west, east, *args)
-            west = here
+        # A load of neighbours may span two cache lines, and with 16 lanes it always would.
+        x = consecutive(LEFT + first, WIDTH)
+        behind, here = now[y, x - WIDTH], now[y, x]
+        for start in range(LEFT + first, LEFT + last, WIDTH):
+            x = consecutive(start, WIDTH)
+            ahead = now[y, x + WIDTH]
+            west = straddling(behind, here, LAST_LANE)
+            east = straddling(here, ahead, 1) if WIDTH == 16 else now[y, x + 1]
+            old[y, x] = cell(y, x, here, old[y, x], now[up, x], now[down, x], west, east, *args)
+            behind, here = here, ahead
 
     return span

@@ -63,3 +63,8 @@ def channels(color: Any) -> tuple[float, float, float, float]:
         f32(i32(even & 0xFFFF)),
         f32(i32(odd >> 16)),
     )
+
+
+def opaque_pixel(color: Any) -> int:
+    even, odd = color
+    return (((even + 0x800080) >> 8) & EVEN) | ((odd + 0x80) & 0xFF00) | 0xFF000000

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sketchbook import compute
+from sketchbook.compute.device import in_lanes
 from sketchbook.compute.lattice import LEFT, TOP
-from sketchbook.compute.maths import Array, exp, f32, hypot, mix, sine_of_turns
+from sketchbook.compute.maths import Array, exp, f32, hypot, mix, sine_of_turns, where
 from sketchbook.errors import SketchbookError
 from sketchbook.fields.obstacles import Obstacles, check_finite
 from sketchbook.fields.sources import Forcing, Source
@@ -217,14 +218,17 @@ class Wave(WaveGrid):
             compute.grid(_lower, box, state.now, state.before, *self._mean_levels())
 
 
+@in_lanes
 def _surface(
     y: int, x: int, height: Array, intensity: Array, now: Array, before: Array, top: int, left: int,
     back: float, rate: float, end: int,
 ) -> None:  # fmt: skip
     level = mix(now[y + top, x + left], before[y + top, x + left], back)
-    height[y, x] = level = level if x < end else 0.0
-    mean = mix(intensity[y, x], level * level if abs(level) > 1e-9 else 0.0, rate)
-    intensity[y, x] = 0.0 if mean < 1e-20 else mean
+    # Far ahead of a wave are heights so small that arithmetic on them is slow. NaN gets through.
+    height[y, x] = level = where((abs(level) < 1e-20) | (x >= end), 0.0, level)
+    level = where(abs(level) > 1e-9, level, 0.0)
+    mean = mix(intensity[y, x], level * level, rate)
+    intensity[y, x] = where(mean < 1e-20, 0.0, mean)
 
 
 def _splash(

@@ -7,11 +7,6 @@ from sketchbook.compute.device import Kernel
 from sketchbook.compute.maths import Array
 
 
-def _flushed(height: float) -> float:
-    # Denormals are slow. Written this way round, NaN gets through.
-    return 0.0 if abs(height) < 1e-20 else height
-
-
 @cache
 def cells(mapped: bool, absorbing: bool) -> tuple[Kernel, Kernel | None]:
     """The update inside the pool, and inside its matched layer if it has one.
@@ -27,7 +22,7 @@ def cells(mapped: bool, absorbing: bool) -> tuple[Kernel, Kernel | None]:
         curvature = (north + south) + (west + east) - 4.0 * now
         if mapped:
             push *= medium[y, x]
-        return _flushed(now + keep * (now - before) + push * curvature)
+        return now + keep * (now - before) + push * curvature
 
     def outer(
         y: int, x: int, now: float, before: float, north: float, south: float, west: float,
@@ -56,5 +51,5 @@ def _face(memory: Array, y: int, x: int, slope: float, own: float, other: float)
     scale = 1.0 / (1.0 + 0.5 * own)
     half = 0.5 * (other - own) * scale * slope
     flux = memory[y, x] + half
-    memory[y, x] = _flushed((1.0 - 0.5 * own) * scale * flux + half)
+    memory[y, x] = (1.0 - 0.5 * own) * scale * flux + half
     return flux

@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.canvas.compositor import pack
 from sketchbook.compute.maths import Array, f32, i32
-from sketchbook.compute.texture import FINE, FULL, channels, sampled
+from sketchbook.compute.texture import FINE, opaque_pixel, sampled
 from sketchbook.ports import Frame
 from sketchbook.window.java import raster, shared_with_java
 
@@ -111,5 +110,4 @@ def _place(y: int, x: int, left: int, top: int, step: float) -> Any:
 
 
 def _store(y: int, x: int, found: Any, out: Array) -> None:
-    red, green, blue, _ = channels(found[0])
-    out[y, x] = pack(red * (1 / FULL), green * (1 / FULL), blue * (1 / FULL), 0.5)
+    out[y, x] = opaque_pixel(found[0])
