@@ -59,7 +59,7 @@ class Stalled:
 
 
 def test_a_stalled_encoder_loses_frames_but_not_time(monkeypatch):
-    monkeypatch.setattr(background, "POOL_BYTES", 4 * grey(0).nbytes)
+    monkeypatch.setattr(background, "WAITING_BYTES", 4 * grey(0).nbytes)
     stalled = Stalled(open_sink("a.mp4", quality="fast"))
     reports, frame = [], grey(0)
     live = Background(stalled, reports.append)

@@ -19,6 +19,7 @@ Rgb = tuple[float, float, float]
 OVER, ADD, SCREEN, LIGHTEN = range(4)
 BARE, PIXELS, UNDER, LIGHT = range(4)
 """What a mark is blended with: black, the packed frame, another frame, or the floating-point copy."""
+BLACK = 0xFF000000
 KNEE = 0.6
 """Added light is exact up to here, and then eases towards white without ever clipping."""
 
@@ -88,6 +89,9 @@ class Compositor:
     def replace(self, cell: Kernel, *args: Any, after: Scatter | Step) -> None:
         """Where a mark `would_replace`, `cell(y, x, result, pixels, *args)` may write them itself."""
         compute.after(after, cell, self.whole, self.pixels, *args)
+        self._replaced()
+
+    def _replaced(self) -> None:
         self._shortcuts -= 1
         self._keep, self._blank, self._in_light = 1.0, False, False
 
@@ -112,7 +116,10 @@ class Compositor:
 
     def settle(self) -> None:
         """Carry out a fade that no mark has."""
-        if self._keep != 1:
+        if self._route("over") == BARE:
+            compute.fill(self.pixels, BLACK)
+            self._replaced()
+        elif self._keep != 1:
             self.paint(_nothing)
 
     def scratch(self, name: str, shape: tuple[int, ...], dtype: Any = np.float32) -> Array:

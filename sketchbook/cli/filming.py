@@ -29,6 +29,7 @@ from sketchbook.perform.reel import Player, Reel
 from sketchbook.perform.timing import Stats
 from sketchbook.ports import Frame, Output, Sink
 from sketchbook.sinks import is_folder, standard_output
+from sketchbook.sinks.checked import copier
 
 if TYPE_CHECKING:
     from sketchbook.farm.film import Farm
@@ -239,20 +240,16 @@ class _Writer:
     def __init__(self, sink: Sink) -> None:
         self._sink, self._thread = sink, ThreadPoolExecutor(1, "encoder")
         self._pending: Future[None] | None = None
-        self._copy: Frame | None = None
         self._lock, self._closed = threading.Lock(), False
-
-    @property
-    def begun(self) -> bool:
-        return self._copy is not None
+        self.begun = False
 
     def write(self, frame: Frame, index: int, samples: np.ndarray | None) -> None:
+        copy = copier(self._sink)(frame)
         with self._lock:
             self._wait()
             if not self._closed:
-                self._copy = np.empty_like(frame) if self._copy is None else self._copy
-                np.copyto(self._copy, frame)
-                self._pending = self._thread.submit(self._encode, self._copy, index, samples)
+                self.begun = True
+                self._pending = self._thread.submit(self._encode, copy, index, samples)
 
     def close(self) -> None:
         with self._lock:

@@ -19,8 +19,12 @@ class Playback(Host):
 
     def tick(self) -> None:
         self._poll()
-        if (frame := self._player.tick()) is not None:
-            self._present(frame)
+        self._player.tick()
+        self._show_latest()
+
+    def _show_latest(self) -> None:
+        if self._player.frame is not None:
+            self._present(self._player.frame)
 
     def run(self) -> None:
         stage = self.stage
@@ -28,6 +32,7 @@ class Playback(Host):
         while not self.over:
             if self._paused:
                 self.stopping.wait(0.05)
+                self._show_latest()  # The window answers keys and resizes only with a frame.
                 continue
             if clock.lateness(stage.index) > SLACK_SECONDS:
                 clock = Clock(stage.dt, stage.index)

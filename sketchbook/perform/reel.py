@@ -50,7 +50,7 @@ class Player:
         report = self._tell_once if reel.is_take else None
         self.stage = Stage(reel.plan, reel.library, size=reel.size, pen=reel.pen, report=report)
         self._script, self._overlay = reel.script(), Overlay(reel.size)
-        self._frame: Frame | None = None
+        self.frame: Frame | None = None
 
     def tick(self, draw: bool = True) -> Frame | None:
         """The frame on show after one more tick. It is reused."""
@@ -61,8 +61,8 @@ class Player:
         if not draw and not any(isinstance(event, ev.Late) for event in events):
             events.append(ev.Late(stepped=True))
         if (frame := stage.advance(events)) is not None:
-            self._frame = frame
-        return self._frame
+            self.frame = frame
+        return self.frame
 
     def frames(
         self, start: int, count: int, waiting: Callable[[], None] = lambda: None

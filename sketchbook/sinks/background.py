@@ -10,8 +10,9 @@ import numpy as np
 
 from sketchbook.errors import SketchbookError
 from sketchbook.ports import SAMPLE_RATE, Frame, Samples, Sink
+from sketchbook.sinks.checked import copier
 
-POOL_BYTES = 100_000_000
+WAITING_BYTES = 100_000_000
 WAITING_SAMPLES = 30 * SAMPLE_RATE
 
 
@@ -28,11 +29,11 @@ class Background:
         self._sink = sink
         self._report = report
         self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
-        self._free: list[Frame] = []
-        self._allocated = 0
         self._newest: Frame | None = None
         self._dropped_last: int | None = None
         # Each count has one writer, so neither needs a lock.
+        self._bytes_queued = 0
+        self._bytes_done = 0
         self._samples_queued = 0
         self._samples_done = 0
         self._silence_owed = 0
@@ -43,17 +44,15 @@ class Background:
     def write(self, frame: Frame, index: int) -> None:
         if self.failed or self._closed:
             return
-        if self._free:
-            copy = self._free.pop()
-            np.copyto(copy, frame)
-        elif not self._allocated or self._allocated + frame.nbytes <= POOL_BYTES:
-            copy = frame.copy()
-            self._allocated += frame.nbytes
-        else:
+        waiting = self._bytes_queued - self._bytes_done
+        if waiting and waiting + frame.nbytes > WAITING_BYTES:
             self.lost += 1
             self._dropped_last = index
             return
+        # The sink's own way may have to be compiled, which its first frame does on the other thread.
+        copy = copier(self._sink)(frame) if self._bytes_done else frame.copy()
         self._newest, self._dropped_last = copy, None
+        self._bytes_queued += copy.nbytes
         self._jobs.put(partial(self._write, copy, index))
 
     def hear(self, samples: Samples) -> None:
@@ -76,7 +75,6 @@ class Background:
         self._thread.join()
         while not self._jobs.empty():  # left over after a failure
             self._jobs.get()
-        self._free.clear()
         self._newest = None
 
     def _pay_silence(self) -> None:
@@ -90,7 +88,7 @@ class Background:
 
     def _write(self, frame: Frame, index: int) -> None:
         self._sink.write(frame, index)
-        self._free.append(frame)
+        self._bytes_done += frame.nbytes
 
     def _hear(self, samples: Samples) -> None:
         self._sink.hear(samples)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import errno
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sketchbook.errors import SketchbookError
 
@@ -35,12 +35,21 @@ def explained(target: str) -> Iterator[None]:
         ) from error
 
 
+def copier(sink: object) -> Callable[[Frame], Any]:
+    """What makes a copy of a frame, for the sink to write later.
+
+    A sink that has to convert each frame offers that as its `copy_of`, which saves a plain copy.
+    """
+    return getattr(sink, "copy_of", lambda frame: frame.copy())
+
+
 class Checked:
     """Gives a sink only frames of its size, in order, and closes it once."""
 
     def __init__(self, sink: Sink, output: Output) -> None:
         self._sink = sink
         self._output = output
+        self.copy_of = copier(sink)
         self._last = -1
         self._closed = False
 

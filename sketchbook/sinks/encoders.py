@@ -1,10 +1,12 @@
 """The video encoders and their settings. Each turns frames into packets for one stream."""
 
 import struct
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import av
+import numpy as np
 from av.container import OutputContainer
 from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc, VideoReformatter
 
@@ -12,7 +14,7 @@ from sketchbook.compute import cores
 from sketchbook.errors import SketchbookError
 from sketchbook.ports import Frame, Output
 from sketchbook.sinks.pixels import as_video_frame, to_image, to_yuv
-from sketchbook.sinks.yuv import to_yuv420
+from sketchbook.sinks.yuv import Yuv420
 
 _SIDES_DIVIDE_BY = {"h264": 2, "prores": 2, "hap": 4}
 _BT709_MATRIX = 1
@@ -106,6 +108,8 @@ class FFmpegEncoder:
         self.stream: Any = container.add_stream(settings.encoder, output.fps)
         self.frames_stand_alone = settings.encoder in ("prores_aw", "ffv1")
         self._layout = settings.layout
+        even = not any(side % 2 for side in output.size)
+        self.copy_of: Callable[[Frame], Any] = Yuv420 if self._layout == "yuv420p" and even else np.copy
         self._scaler = VideoReformatter()
         self._picture: av.VideoFrame | None = None
         try:
@@ -117,12 +121,15 @@ class FFmpegEncoder:
                 f"a second ({error.strerror}). Choose a smaller --size or another format."
             ) from error
 
-    def encode(self, frame: Frame, index: int) -> list[av.Packet]:
+    def encode(self, frame: Any, index: int) -> list[av.Packet]:
+        """`frame` may be what `copy_of` gave."""
         if self._layout == "bgr0":
             self._picture = self._scaler.reformat(as_video_frame(frame), format="bgr0")
         else:
-            plain = self._layout == "yuv420p" and not (frame.shape[0] | frame.shape[1]) & 1
-            self._picture = to_yuv420(frame) if plain else to_yuv(frame, self._scaler, self._layout)
+            if self.copy_of is Yuv420:
+                self._picture = (frame if isinstance(frame, Yuv420) else Yuv420(frame)).picture()
+            else:
+                self._picture = to_yuv(frame, self._scaler, self._layout)
             # ProRes repeats the tags in every frame.
             self._picture.color_primaries = ColorPrimaries.BT709
             self._picture.color_trc = ColorTrc.BT709

@@ -41,11 +41,13 @@ class Stream:
         self._heard = 0
         self._retry_at = 0.0
         try:
-            self._link: _Link | None = self._connect()
+            link = self._connect()
         except av.FFmpegError as error:
             raise SketchbookError(
                 f"Cannot send to {output.target}: {error.strerror}. Check the address and options."
             ) from error
+        self._link: _Link | None = link
+        self.copy_of = link.encoder.copy_of
 
     def write(self, frame: Frame, index: int) -> None:
         with self._surviving():

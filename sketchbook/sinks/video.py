@@ -9,7 +9,7 @@ import av
 from av.container import OutputContainer
 
 from sketchbook.ports import Frame, Output, Samples
-from sketchbook.sinks.checked import LONGEST_FILL
+from sketchbook.sinks.checked import LONGEST_FILL, copier
 from sketchbook.sinks.encoders import (
     FFmpegEncoder,
     HapEncoder,
@@ -60,6 +60,7 @@ class VideoFile:
                 if codec == "hap"
                 else FFmpegEncoder(self._container, output, file_settings(output, codec))
             )
+            self.copy_of = copier(self._encoder)
             self._sound = Soundtrack(self._container) if output.sound else None
         except BaseException:
             self._file.close()

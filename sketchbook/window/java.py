@@ -1,5 +1,6 @@
 """Starts py5 on the Java that came with sketchbook."""
 
+import ctypes
 import faulthandler
 import gc
 import os
@@ -60,6 +61,8 @@ def _start() -> str:
         "-XX:TieredStopAtLevel=1",
         "--enable-native-access=ALL-UNNAMED",
         "-XX:-UsePerfData",
+        # XRender would put each frame in a pixmap first, and copy it to the window from there.
+        "-Dsun.java2d.xrender=false",
         f"-Djava.io.tmpdir={_java_scratch()}",
         # Windows would stretch the picture by the desktop's scale, and blur it.
         *["-Dsun.java2d.uiScale=1"] * (sys.platform == "win32"),
@@ -95,6 +98,7 @@ def _java_scratch() -> Path:
     return folder if os.access(folder, os.W_OK) else Path(tempfile.gettempdir())
 
 
+@cache
 def java(name: str) -> Any:
     import jpype
 
@@ -128,10 +132,14 @@ def screens() -> list[tuple[int, int]]:
 
 
 def shared_with_java(pixels: Any) -> Any:
-    """A Java IntBuffer over a numpy array's own memory."""
+    """A Java IntBuffer over a numpy array's own memory. Use it only while the array lives.
+
+    It does not hold the array, as Java would keep that until some later collection.
+    """
     import jpype.nio
 
-    raw = jpype.nio.convertToDirectBuffer(pixels)
+    memory = (ctypes.c_char * pixels.nbytes).from_address(pixels.ctypes.data)
+    raw = jpype.nio.convertToDirectBuffer(memory)
     return raw.order(java("java.nio.ByteOrder").nativeOrder()).asIntBuffer()
 
 
@@ -145,14 +153,32 @@ def offscreen(size: tuple[int, int]) -> Any:
     return py5.Py5Graphics(graphics)
 
 
-def raster(graphics: Any) -> Any:
-    """The int[] behind a py5 sketch's or graphics object's picture.
+def opaque_image(size: tuple[int, int]) -> Any:
+    """Java shows one that has no alpha without converting every pixel."""
+    kind = java("java.awt.image.BufferedImage")
+    return kind(*size, kind.TYPE_INT_RGB)
 
-    It needs py5's private `_instance`: the public ways are 2 to 6 times slower.
-    """
-    target = graphics._instance
-    # A method of the same name hides the field.
-    image = (
-        java("processing.core.PGraphics").class_.getField("image").get(getattr(target, "g", target))
-    )
+
+def raster(image: Any) -> Any:
+    """The int[] behind an image."""
     return image.getRaster().getDataBuffer().getData()
+
+
+# These two need py5's private `_instance`: the public ways to its pixels are 2 to 6 times slower.
+
+
+def image_of(graphics: Any) -> Any:
+    return _image_field().get(graphics._instance)
+
+
+def draw_on(sketch: Any, image: Any) -> None:
+    """Make an image of the window's size the one that a py5 sketch draws on and shows."""
+    graphics = sketch._instance.g
+    _image_field().set(graphics, image)
+    graphics.beginDraw()
+
+
+@cache
+def _image_field() -> Any:
+    """A method of the same name hides it."""
+    return java("processing.core.PGraphics").class_.getField("image")

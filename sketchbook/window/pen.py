@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sketchbook.errors import SketchbookError
-from sketchbook.window.java import NoDisplay, java, offscreen, raster, shared_with_java
+from sketchbook.window.java import NoDisplay, image_of, java, offscreen, raster, shared_with_java
 
 
 @lru_cache(maxsize=2)
@@ -27,11 +27,11 @@ def pen(paint: Callable[[Any], None], size: tuple[int, int]) -> np.ndarray:
     graphics, pixels, buffer = _surface(size)
     graphics.begin_draw()
     try:
-        java("java.util.Arrays").fill(raster(graphics), 0)
+        java("java.util.Arrays").fill(raster(image_of(graphics)), 0)
         graphics.push_style()
         paint(graphics)
         graphics.pop_style()
-        buffer.put(0, raster(graphics))
+        buffer.put(0, raster(image_of(graphics)))
     except BaseException:
         _surface.cache_clear()  # Its stacks and shapes are in an unknown state.
         raise

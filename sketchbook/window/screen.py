@@ -13,7 +13,7 @@ from sketchbook import compute
 from sketchbook.compute.maths import Array, f32, i32
 from sketchbook.compute.texture import FINE, opaque_pixel, sampled
 from sketchbook.ports import Frame
-from sketchbook.window.java import raster, shared_with_java
+from sketchbook.window.java import draw_on, opaque_image, raster, shared_with_java
 
 BUFFERS = 3
 CATCH_UP = 0.96
@@ -34,13 +34,20 @@ class Fit(NamedTuple):
         return cls((window[0] - width) // 2, (window[1] - height) // 2, width, height)
 
 
+class _Picture(NamedTuple):
+    size: tuple[int, int]
+    image: Any
+    """Java's own, so that the window shows it without another copy."""
+
+
 class Screen:
     def __init__(self, window: tuple[int, int], dt: float) -> None:
         self.window, self._dt, self._shown_at = window, dt, 0.0
         self._changed = threading.Condition()
-        self._waiting: deque[tuple[np.ndarray, Any]] = deque()
-        self._free: list[tuple[np.ndarray, Any]] = []
-        self._showing: tuple[np.ndarray, Any] | None = None
+        self._waiting: deque[_Picture] = deque()
+        self._free: list[_Picture] = []
+        self._showing: _Picture | None = None
+        self._scaled = np.zeros((0, 0), np.uint32)
 
     @property
     def behind(self) -> bool:
@@ -48,39 +55,37 @@ class Screen:
 
     def offer(self, frame: Frame) -> None:
         """On the show's thread. If the window is behind, the oldest waiting frame is dropped."""
-        shape = self.window[::-1]
+        size = self.window
         with self._changed:
-            self._free = [spare for spare in self._free if spare[0].shape == shape]
+            self._free = [spare for spare in self._free if spare.size == size]
             full = len(self._waiting) >= BUFFERS
             spare = self._free.pop() if self._free else self._waiting.popleft() if full else None
-        if spare is None or spare[0].shape != shape:
-            pixels = np.zeros(shape, np.uint32)
-            spare = pixels, shared_with_java(pixels)
-        if frame.shape == shape:
-            np.copyto(spare[0], frame)
-        else:
-            scale_into(spare[0], frame)
+        if spare is None or spare.size != size:
+            spare = _Picture(size, opaque_image(size))
+        if frame.shape != size[::-1]:
+            if self._scaled.shape != size[::-1]:
+                self._scaled = np.zeros(size[::-1], np.uint32)
+            scale_into(self._scaled, frame)
+            frame = self._scaled
+        shared_with_java(frame).get(raster(spare.image))
         with self._changed:
             self._waiting.append(spare)
             self._changed.notify()
 
     def show(self, sketch: Any) -> bool:
-        """On the window's thread: wait a moment for a frame and draw. False if it was an old one."""
+        """On the window's thread: wait a moment for a frame. If one came, the sketch draws on it."""
         self.window = sketch.width, sketch.height
         with self._changed:
-            if fresh := bool(self._changed.wait_for(lambda: self._waiting, 0.05)):
-                self._free += filter(None, [self._showing])
-                self._showing = self._waiting.popleft()
-        if fresh:
-            self._pace()
-        target = raster(sketch)
-        if (
-            self._showing
-            and self._showing[0].shape == self.window[::-1]
-            and len(target) == self._showing[0].size
-        ):
-            self._showing[1].get(0, target)
-        return fresh
+            if not self._changed.wait_for(lambda: self._waiting, 0.05):
+                return False
+            picture = self._waiting.popleft()
+        self._pace()
+        if picture.size == self.window:
+            draw_on(sketch, picture.image)
+            before, self._showing = self._showing, picture
+            with self._changed:
+                self._free += filter(None, [before])
+        return picture.size == self.window
 
     def _pace(self) -> None:
         """Frames take uneven times to make. After a late one, the lag is worked off gently."""

@@ -153,8 +153,9 @@ class Window:
         g, host = self._g, self._host
         if self._ended.is_set() and not self._screen.behind:
             g.exit_sketch()
-        if self._screen.show(g):
-            host.stats.mark()
+        if not self._screen.show(g):
+            return
+        host.stats.mark()
         self._heap.tend()
         show = host.state()
         room = int(g.width / self._zoom), int(g.height / self._zoom)
