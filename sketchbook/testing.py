@@ -1,9 +1,9 @@
 """Sketches in tests and notebooks: their frames as arrays, and what `sketchbook check` finds."""
 
+import itertools
 import os
 import statistics
 import time
-from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -52,12 +52,35 @@ def frames(
     events: Mapping[int, Sequence[ev.Event]] | None = None,
 ) -> Iterator[np.ndarray]:  # fmt: skip
     """Each frame as (height, width, 3) bytes of red, green and blue. `events` are by tick."""
-    plan, library = _planned(sketch, size, fps, seed, preset, values)
+    return _frames(_planned(sketch, size, fps, seed, preset, values), events, 0, count)
+
+
+def frame(
+    sketch: Sketch, count: int = 120, *, size: tuple[int, int] = (640, 360), fps: int = 60, seed: int = 0,
+    preset: str = "", values: Mapping[str, Any] | None = None,
+    events: Mapping[int, Sequence[ev.Event]] | None = None,
+) -> np.ndarray:  # fmt: skip
+    """The last of `frames`."""
+    (last,) = _frames(_planned(sketch, size, fps, seed, preset, values), events, count - 1, 1)
+    return last
+
+
+def _frames(
+    planned: tuple[Plan, Library],
+    events: Mapping[int, Sequence[ev.Event]] | None,
+    start: int,
+    count: int,
+) -> Iterator[np.ndarray]:
+    plan, library = planned
     reel = Reel(
-        plan, library, size, lambda: (list((events or {}).get(i, ())) for i in range(count)), pen
+        plan,
+        library,
+        plan.size,
+        lambda: (list((events or {}).get(i, ())) for i in itertools.count()),
+        pen,
     )
     cpu = Cpu(compute.cores())
-    for pixels in Player(reel).frames(0, count):
+    for pixels in Player(reel).frames(start, count):
         rgb = np.empty((*pixels.shape, 3), np.uint8)
         cpu.each(_split, pixels.size, (rgb.reshape(-1), pixels.reshape(-1)))
         yield rgb
@@ -66,11 +89,6 @@ def frames(
 def _split(i: int, rgb: np.ndarray, pixels: np.ndarray) -> None:
     """numpy takes longer over this than a sketch does over its frame."""
     rgb[3 * i], rgb[3 * i + 1], rgb[3 * i + 2] = pixels[i] >> 16, pixels[i] >> 8, pixels[i]
-
-
-def frame(sketch: Sketch, count: int = 120, **options: Any) -> np.ndarray:
-    """The last of `frames`."""
-    return deque(frames(sketch, count, **options), maxlen=1)[0]
 
 
 @dataclass

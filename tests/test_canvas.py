@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from PIL import Image
 from scipy import ndimage
+from sketchbook.canvas.caustics import bending, caustics
 
 import sketchbook as sb
 from sketchbook import compute
-from sketchbook.canvas import optics
 from sketchbook.fields import Particles, flows
 
 
@@ -182,7 +182,7 @@ def test_flow_is_as_bright_at_any_count_size_and_rate():
      ((0.3, 0.4), 100, 1, (0, 0))],
 )  # fmt: skip
 def test_refraction_shifts_the_floor_by_snells_law(slope, depth, index, offset):
-    bent = optics.bending(np.dot(slope, slope), index) * depth * np.array(slope)
+    bent = bending(np.dot(slope, slope), index) * depth * np.array(slope)
     assert bent == pytest.approx(offset, abs=1e-5)
     canvas, (y, x) = fresh((120, 100)), np.indices((100, 120))
     floor = np.dstack([2 * x, 2 * y, 0 * x]).astype(np.uint8)
@@ -204,7 +204,7 @@ def test_no_depth_and_no_shading_leave_the_picture_unchanged():
 @pytest.mark.parametrize("turn", [np.asarray, np.transpose])
 def test_caustics_under_a_crest_and_a_trough(turn):
     surface = turn(np.tile(0.5 * np.cos(2 * np.pi * np.arange(256) / 64), (256, 1))) / 256
-    light = turn(sb.to_numpy(optics.caustics(fresh().compositor, surface, 415.3 / 256)))
+    light = turn(sb.to_numpy(caustics(fresh().compositor, surface, 415.3 / 256)))
     assert light[100, [128, 160]] == pytest.approx([2, 2 / 3], rel=0.017)
 
 
@@ -212,7 +212,7 @@ def test_caustics_under_a_crest_and_a_trough(turn):
 def test_caustics_conserve_light(roughness):
     surface = np.random.default_rng(0).random((61, 97)) * roughness
     assert sb.to_numpy(
-        optics.caustics(fresh().compositor, surface, 0.5, slant=0.1)
+        caustics(fresh().compositor, surface, 0.5, slant=0.1)
     ).mean() == pytest.approx(1, abs=0.002)
 
 

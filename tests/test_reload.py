@@ -138,9 +138,9 @@ def test_a_users_kernel_is_compiled_again_only_if_something_in_it_changed():
 
 def test_the_overlay_flashes_only_the_changed_line_and_only_for_a_moment():
     overlay, black = Overlay((640, 360)), np.zeros((360, 640), np.uint32)
-    overlay.over(black, SKETCH, 0.0, wait=True)
-    edited = SKETCH.replace("0.2", "0.3")
-    flashing, calm, later = (overlay.over(black, edited, t, wait=True).copy() for t in (1, 3, 5))
+    overlay.follow(SKETCH, 0.0, wait=True)
+    overlay.follow(SKETCH.replace("0.2", "0.3"), 1.0, wait=True)
+    flashing, calm, later = (overlay.over(black, t).copy() for t in (1, 3, 5))
     (rows,) = np.nonzero((flashing != calm).any(axis=1))
     pitch = len(rows)
     assert 4 < pitch < 16 and rows[0] == 11 * pitch

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from sketchbook.canvas import marks, optics, palettes, pictures, plates, trails, water
-from sketchbook.canvas.compositor import Compositor, kept
+from sketchbook import compute
+from sketchbook.canvas import heatmap, marks, optics, pictures, plates, trails, water
+from sketchbook.canvas.compositor import HALF_LIVES_TO_VANISH, Compositor, kept
 from sketchbook.canvas.pictures import Picture
 from sketchbook.compute import Array, Precise
 from sketchbook.compute.shaders import checked_arguments
@@ -37,11 +38,14 @@ class Canvas:
         self.size = size[0] / size[1], 1.0
         """Width and height, in canvas heights."""
         self.remarks = Remarks()
-        self._time = self._dt = self._keep = 0.0
+        self._time = self._dt = self._keep = self._unseen = 0.0
 
-    def begin(self, time: float, dt: float, trail: float) -> None:
-        """Start a frame, `dt` after the one before. The engine calls this."""
-        self._time, self._dt, self.remarks = time, dt, Remarks()
+    def begin(self, time: float, dt: float, trail: float, unseen: float = 0.0) -> None:
+        """Start a frame, `dt` after the one before. The engine calls this.
+
+        No frame is wanted for `unseen` seconds, so marks that will have faded by then are skipped.
+        """
+        self._time, self._dt, self._unseen, self.remarks = time, dt, unseen, Remarks()
         self.fade(trail)
 
     def fade(self, half_life: float, to: Color = "#000000") -> None:
@@ -49,7 +53,8 @@ class Canvas:
 
         Without this call, the canvas fades to black by the sketch's `trail`.
         """
-        self._keep = kept(half_life, self._dt)
+        self._keep = kept(half_life, self._dt, self._time)
+        self.compositor.skipping = self._unseen > (HALF_LIVES_TO_VANISH + 2) * max(half_life, 0)
         self.compositor.fade(self._keep, rgb(to))
 
     def dots(
@@ -85,14 +90,16 @@ class Canvas:
         """A grid, smoothly over the whole canvas. `root` brings out the low end. NaN is red."""
         if low == high:
             raise SketchbookError("A field's low and high must differ.")
-        water.field(self.compositor, values, palette, float(low), float(high), root, blend, opacity)
+        heatmap.draw(
+            self.compositor, values, palette, float(low), float(high), root, blend, opacity
+        )
 
     def water(
         self, height: Array, palette: str = "deep", *, relief: float = 0.006, glints: float = 1.0,
         opacity: float = 1.0, blend: str = "over",
     ) -> None:  # fmt: skip
         """A surface lit by the moon. `relief` is how many canvas heights a height of 1 is."""
-        water.water(self.compositor, height, palette, float(relief), float(glints), blend, opacity)
+        water.draw(self.compositor, height, palette, float(relief), float(glints), blend, opacity)
 
     def obstacles(self, pool: Wave) -> None:
         """A pool's walls, lenses and point sources."""
@@ -153,6 +160,9 @@ class Canvas:
         """Paint `shader(x, y, t, *args) -> (red, green, blue)`, compiled, at every pixel."""
         onto, args = self.compositor, checked_arguments(shader, args, after=3)
         color = pictures.shaded(shader)
+        if onto.skipping:  # An error changes what a take goes on to play, so none may be missed.
+            tried = onto.whole if compute.can_raise(shader) else (0, 1, 0, 1)
+            compute.grid(color, tried, 1 / onto.height, Precise(self._time), *args)
         onto.paint(color, 1 / onto.height, Precise(self._time), *args, blend=blend, opacity=opacity)
 
     def caption(self, text: str) -> None:

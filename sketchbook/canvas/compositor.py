@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.compute.device import Box, Kernel, Step, Scatter, wrapping
+from sketchbook.compute.device import Box, Kernel, Scatter, Step, wrapping
 from sketchbook.compute.maths import Array, clamp, f32, i32, u32
 from sketchbook.errors import unknown
 from sketchbook.params import BLENDS
@@ -19,6 +19,8 @@ Rgb = tuple[float, float, float]
 OVER, ADD, SCREEN, LIGHTEN = range(4)
 BARE, PIXELS, UNDER, LIGHT = range(4)
 """What a mark is blended with: black, the packed frame, another frame, or the floating-point copy."""
+HALF_LIVES_TO_VANISH = 56
+"""After so many, the odds are a million to one against a mark moving any pixel of a 4K frame."""
 BLACK = 0xFF000000
 KNEE = 0.6
 """Added light is exact up to here, and then eases towards white without ever clipping."""
@@ -36,8 +38,12 @@ class Compositor:
         self._blank = True
         self._shortcuts = 0
         self._scratch: dict[str, Array] = {}
-        self.painted: dict[str, object] = {}
+        self._painted: dict[str, object] = {}
         """For scratch pictures that are kept: what each one shows now."""
+        self.skipping = False
+        """Marks are checked but not painted, as no frame that is wanted would show them."""
+        self.doubt = 0.0
+        """The most by which the picture may differ from one with no mark skipped, from 0 to 1."""
 
     def fade(self, keep: float, background: Rgb = (0.0, 0.0, 0.0), shortcuts: int = 3) -> None:
         """Keep this share of the picture's difference from the background, as of the next mark.
@@ -62,6 +68,8 @@ class Compositor:
         """
         if blend not in BLENDS:
             raise unknown("blend", blend, BLENDS)
+        if self.skipping:
+            return self._skipped()
         if box not in (None, self.whole):
             self.settle()
         keep, route = float(self._keep), self._route(blend)
@@ -80,7 +88,7 @@ class Compositor:
             compute.after(after, _with_result(painter), box or self.whole, *args)
         else:
             compute.grid(painter, box or self.whole, *args)
-        self._keep, self._blank = 1.0, False
+        self._keep, self._blank, self.doubt = 1.0, False, self.doubt * keep
 
     def would_replace(self, blend: str, opacity: float) -> bool:
         """Whether an opaque mark over the whole canvas would leave only its own packed pixels."""
@@ -93,10 +101,13 @@ class Compositor:
 
     def _replaced(self) -> None:
         self._shortcuts -= 1
-        self._keep, self._blank, self._in_light = 1.0, False, False
+        self._keep, self._blank, self._in_light, self.doubt = 1.0, False, False, 0.0
+
+    def _skipped(self) -> None:
+        self._keep, self._blank, self._shortcuts, self.doubt = 1.0, False, 0, 1.0
 
     def _route(self, blend: str) -> int:
-        if not self._shortcuts:
+        if self.skipping or not self._shortcuts:
             return LIGHT
         return PIXELS if self._keep or any(self._background) or blend == "add" else BARE
 
@@ -122,6 +133,16 @@ class Compositor:
         elif self._keep != 1:
             self.paint(_nothing)
 
+    def outdated(self, name: str, showing: object) -> bool:
+        """Whether a scratch picture that is kept must be painted again, which the caller then does.
+
+        `showing` stays equal for as long as it need not be, or is None.
+        """
+        if self.skipping or (showing is not None and self._painted.get(name) == showing):
+            return False
+        self._painted[name] = showing
+        return True
+
     def scratch(self, name: str, shape: tuple[int, ...], dtype: Any = np.float32) -> Array:
         """Working memory that lasts from frame to frame. It starts as zeros."""
         if name not in self._scratch or self._scratch[name].shape != shape:
@@ -129,8 +150,14 @@ class Compositor:
         return self._scratch[name]
 
 
-def kept(half_life: float, dt: float) -> float:
-    return math.exp2(-dt / half_life) if half_life > 0 else 0.0
+def kept(half_life: float, dt: float, time: float) -> float:
+    """The share of a trail that is left after `dt`.
+
+    Its last bits vary with the time. Otherwise a steady pixel could stop a rounding error short
+    of its level, and where it stopped would depend on frames long gone.
+    """
+    share = math.exp2(-dt / half_life) if half_life > 0 else 0.0
+    return share if share > 0.99999 else share * (1 + 3e-7 * math.sin(1e4 * time))
 
 
 def unpack(pixel: int) -> tuple[float, float, float]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.canvas import raster
+from sketchbook.canvas import faint, raster
 from sketchbook.canvas.compositor import Compositor, pack
 from sketchbook.compute.device import Box, Kernel
 from sketchbook.compute.maths import (
@@ -53,9 +53,9 @@ def draw(
             (raster.wide if across > HAIRLINE else raster.hairline)(dots),
         )
         if opacity < FAINT and across <= HAIRLINE and not dots:
-            describe, item = raster.in_fixed_point, raster.faint
+            describe, item = faint.describing, faint.lay
             # Its points cannot hold more ink than a pixel does, so width is traded for opacity.
-            opacity, across = opacity * across / raster.FAINT_ACROSS, raster.FAINT_ACROSS
+            opacity, across = opacity * across / faint.ACROSS, faint.ACROSS
         places = compute.flat(starts), compute.flat(starts if dots else ends)
         shape = *places, across, (float(onto.width), float(onto.height))
         ink = compute.Scatter(
@@ -134,7 +134,7 @@ def _bounds(onto: Compositor, starts: Array, ends: Array, width: float) -> Box:
 def _added(
     y: int, x: int, ink: int, tint: Any, opacity: float, thinning: float
 ) -> tuple[float, ...]:
-    _, green, red, blue = raster.lanes_of(ink)
+    _, green, red, blue = raster.ink_sums(ink)
     return red * tint[0], green * tint[1], blue * tint[2], opacity * (1 / 255)
 
 
@@ -142,7 +142,7 @@ def _covered(
     y: int, x: int, ink: int, tint: Any, opacity: float, thinning: float
 ) -> tuple[float, ...]:
     """The marks' mean colour. Each further mark covers its share of what still shows."""
-    cover, green, red, blue = raster.lanes_of(ink)
+    cover, green, red, blue = raster.ink_sums(ink)
     scale, depth = 1.0 / max(cover, 1.0), cover * (1 / 255)
     shows = (1.0 - opacity * min(depth, 1.0)) * exp(max(depth - 1.0, 0.0) * thinning)
     return red * scale * tint[0], green * scale * tint[1], blue * scale * tint[2], 1.0 - shows

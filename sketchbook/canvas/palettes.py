@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.compute.maths import Array, clamp, f32, i32
+from sketchbook.compute.maths import Array, clamp, f32, i32, where
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.events import Value
 from sketchbook.params import Choice, rgb
@@ -57,11 +57,18 @@ def pixel_table(name: str) -> Array:
 def _tables(name: str, device: str) -> tuple[Array, Array]:
     fine = np.round(np.vstack([colors(name), DEAD_COLOR]) * 1020).astype(np.int64)
     pixels = (fine[:, None] + np.arange(4)[:, None]) // 4 @ (1 << 16, 1 << 8, 1) | 0xFF000000
-    return compute.array(fine @ (1 << 20, 1 << 10, 1), np.int32), compute.array(pixels.ravel(), np.uint32)
+    return compute.array(fine @ (1 << 20, 1 << 10, 1), np.int32), compute.array(
+        pixels.ravel(), np.uint32
+    )
 
 
 def level_of(share: float) -> int:
     return i32(clamp(share * (LEVELS - 1.0) + 0.5, 0.0, LEVELS - 1.0))
+
+
+def level_unless_dead(value: float, share: float) -> int:
+    """NaN fails every comparison, so it must fail this one."""
+    return where(abs(value) < 1e18, level_of(share), DEAD_LEVEL)
 
 
 def entry(ramp: Array, level: int) -> tuple[float, float, float]:

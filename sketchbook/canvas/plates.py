@@ -9,6 +9,7 @@ from sketchbook.canvas import palettes, raster
 from sketchbook.canvas.compositor import Compositor, dither, pack, unpack
 from sketchbook.canvas.pictures import opaque
 from sketchbook.canvas.stretch import Area, slopes_at, stretch, value_at
+from sketchbook.compute.access import pair
 from sketchbook.compute.device import Box, in_lanes
 from sketchbook.compute.maths import (
     Array,
@@ -19,7 +20,6 @@ from sketchbook.compute.maths import (
     i32,
     in_any_lane,
     mix,
-    pair,
     scramble,
     smoothstep,
     sqrt,
@@ -42,8 +42,7 @@ def _stretched(
 def _metal(onto: Compositor, plate: Vibrating) -> Array:
     """The bare plate on its table, painted once. Its alpha is how much of each pixel is plate."""
     pixels = onto.scratch("metal", onto.pixels.shape, np.uint32)
-    if onto.painted.get("metal") is not plate:
-        onto.painted["metal"] = plate
+    if onto.outdated("metal", plate):
         edge = _stretched(onto, "edge", plate, plate.distance, slopes=True)
         compute.grid(
             _steel, onto.whole, pixels, edge, plate.cell, 1 / onto.height, plate.size[0] / 2
@@ -111,7 +110,7 @@ def _grain_at(
 
 
 def _lay(ink: Array, col: int, row: int, window: Any, looks: int, cover: float, fall: int) -> None:
-    """The lanes hold cover, shadow, darkness and amber. The shadow falls below the grain."""
+    """The four sums hold cover, shadow, darkness and amber. The shadow falls below the grain."""
     amounts = raster.weighted(u64(looks) | OPAQUE, 256.0 * cover + 0.5)
     raster.stain(ink, col, row, window, amounts)
     raster.stain(ink, col + (fall >> 1), row + fall, window, (amounts >> 48) << 32)
@@ -145,7 +144,7 @@ def _grain(grain: Any, ink: Array, window: Any, radius: float, fall: int) -> Non
 
 
 def _sand(y: int, x: int, ink: int, color: Any) -> Rgba:
-    depth, sunward, dark, amber = raster.lanes_of(ink)
+    depth, sunward, dark, amber = raster.ink_sums(ink)
     each = 1.0 / max(depth, 1.0)
     dark, amber, depth, sunward = dark * each, amber * each, depth * (1 / 255), sunward * (1 / 255)
     cover, shadow = min(depth * 1.25, 1.0), 0.7 * min(sunward, 1.0)

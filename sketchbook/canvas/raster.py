@@ -8,32 +8,29 @@ import math
 from functools import cache
 from typing import Any
 
+from sketchbook.compute.access import pair
 from sketchbook.compute.device import Kernel, wrapping
 from sketchbook.compute.maths import (
     Array,
-    accumulate_lanes,
+    accumulate_shorts,
     clamp,
     f32,
     floor,
     halves_times,
     i32,
     in_any_lane,
-    pair,
     place,
-    where,
     sqrt,
     u32,
     u64,
+    where,
     within,
 )
 
 LOW_BYTES, HALVES = u64(0x00FF_00FF_00FF_00FF), u64(0x0080_0080_0080_0080)
-BEFORE_CANVAS = 4096
-FAINT_ACROSS = 2 / 3
-"""The width at which `faint`'s points, up to a pixel and a half apart, each fill a pixel."""
 
 
-def lanes_of(ink: int) -> tuple[float, float, float, float]:
+def ink_sums(ink: int) -> tuple[float, float, float, float]:
     low, high = i32(ink & 0xFFFFFFFF), i32(ink >> 32)
     return (
         f32((high >> 16) & 0xFFFF),
@@ -64,20 +61,20 @@ def dimmed(color: int, weight: int) -> int:
     return ((even >> 8) & 0xFF00FF) | (odd & 0xFF00FF00)
 
 
-def _lanes(color: int) -> int:
+def ink_of(color: int) -> int:
     """0xAARRGGBB spread out as A, G, R, B."""
     word = u64(u32(color))
     return (word | (word << 24)) & LOW_BYTES
 
 
-def weighted(lanes: int, weight: float) -> int:
+def weighted(colors: int, weight: float) -> int:
     """`weight` is 256 for a whole pixel."""
-    return ((lanes * u64(i32(weight)) + HALVES) >> 8) & LOW_BYTES
+    return ((colors * u64(i32(weight)) + HALVES) >> 8) & LOW_BYTES
 
 
 def stain(ink: Array, col: int, row: int, window: Any, amounts: int) -> None:
     if within(window, row, col):
-        accumulate_lanes(ink, place(window, row, col), amounts)
+        accumulate_shorts(ink, place(window, row, col), amounts)
 
 
 def _clipped(
@@ -89,7 +86,7 @@ def _clipped(
     return max(span[0], min(enters, leaves)), min(span[1], max(enters, leaves))
 
 
-def _segment(i: int, starts: Array, ends: Array, size: Any) -> tuple[float, float, float, float]:
+def segment(i: int, starts: Array, ends: Array, size: Any) -> tuple[float, float, float, float]:
     """Start and change, in pixels, cut to the canvas. One that is lost or outside has no length."""
     width, height = size
     start, end = pair(starts, 2 * i), pair(ends, 2 * i)
@@ -108,78 +105,6 @@ def _segment(i: int, starts: Array, ends: Array, size: Any) -> tuple[float, floa
     )  # fmt: skip
 
 
-@wrapping
-def in_fixed_point(color_of: Kernel) -> Kernel:
-    """For `faint`: its first point, its step, how many fours of points, and the ink of each."""
-
-    def describe(
-        i: int, starts: Array, ends: Array, across: float, size: Any, *coloring: Any
-    ) -> tuple[float, float, Any]:
-        x, y, dx, dy = _segment(i, starts, ends, size)
-        fours = floor(max(abs(dx), abs(dy)) * (1 / 6)) + 1.0
-        step, color = 0.25 / fours, u32(color_of(i, starts, ends, size, *coloring))
-        weight = u32(i32(min(256.0 * sqrt(dx * dx + dy * dy) * step * across + 0.5, 256.0)))
-        right, down = i32(dx * step * 256.0), i32(dy * step * 256.0)
-        col, row = i32(x * 256.0) + (right >> 1), i32(y * 256.0) + (down >> 1)
-        steps, ink = 4 * i32(fours) - 1, i32(dimmed(color, weight))
-        last_col, last_row, cols = col + steps * right, row + steps * down, i32(size[0])
-        first, last = _pixel(col, row, cols), _pixel(last_col, last_row, cols)
-        second = _pixel(col + right, row + down, cols) - first
-        third = _pixel(last_col - right, last_row - down, cols) - last
-        short = (fours < 2.0) & (u32(col) < u32(cols << 8)) & (u32(last_col) < u32(cols << 8))
-        short &= (row >= 0) & (cols < 16_000)
-        record = (
-            where(short, first, -BEFORE_CANVAS - col),
-            where(short, last, row),
-            where(short, (second << 16) | (third & 0xFFFF), (right << 22) | ((down & 1023) << 12) | i32(fours)),
-            ink,
-        )
-        return f32(min(row, last_row) >> 8), f32(max(row, last_row) >> 8), record
-
-    return describe
-
-
-def _pixel(col: int, row: int, cols: int) -> int:
-    return (row >> 8) * cols + (col >> 8)
-
-
-def faint(record: Any, ink: Array, window: Any, *args: Any) -> None:
-    """Points on the nearest pixel."""
-    first, last, between, color = record
-    if first < 0:
-        _faint_points(-BEFORE_CANVAS - first, last, between, _lanes(color), ink, window)
-        return
-    start, size, amounts = window[0] * window[2], u32(window[1] * window[2]), _lanes(color)
-    first, last = first - start, last - start
-    second, third = first + (between >> 16), last + ((between << 16) >> 16)
-    if u32(first) < size:
-        accumulate_lanes(ink, u32(first), amounts)
-    if u32(third) < size:
-        accumulate_lanes(ink, u32(third), amounts)
-    if u32(second) < size:
-        accumulate_lanes(ink, u32(second), amounts)
-    if u32(last) < size:
-        accumulate_lanes(ink, u32(last), amounts)
-
-
-def _faint_points(col: int, row: int, stride: int, amounts: int, ink: Array, window: Any) -> None:
-    right, down, fours = stride >> 22, (stride << 10) >> 22, stride & 4095
-    if fours >= 16:
-        first, last = _in_window(f32(row + 2 * down) / 256, f32(down) / 64, fours, window)
-        first = max(first - 1, 0)
-        col, row, fours = (
-            col + 4 * first * right,
-            row + 4 * first * down,
-            min(last + 1, fours) - first,
-        )
-    for _ in range(fours):
-        stain(ink, col >> 8, row >> 8, window, amounts)
-        stain(ink, (col + right) >> 8, (row + down) >> 8, window, amounts)
-        stain(ink, (col + 2 * right) >> 8, (row + 2 * down) >> 8, window, amounts)
-        stain(ink, (col + 3 * right) >> 8, (row + 3 * down) >> 8, window, amounts)
-        col, row = col + 4 * right, row + 4 * down
-
-
 @cache
 def hairline(dots: bool) -> Kernel:
     """Points at most a pixel apart, in strands at most a pixel apart, share the mark's area."""
@@ -187,7 +112,7 @@ def hairline(dots: bool) -> Kernel:
     def thin(
         record: Any, ink: Array, window: Any, starts: Array, ends: Array, across: float, size: Any
     ) -> None:
-        x, y, dx, dy = _segment(record[0], starts, ends, size)
+        x, y, dx, dy = segment(record[0], starts, ends, size)
         length = 0.25 * math.pi * across if dots else sqrt(dx * dx + dy * dy)
         strands = i32(across + 0.999)
         points = strands if dots else i32(length + 0.999)
@@ -198,18 +123,23 @@ def hairline(dots: bool) -> Kernel:
             dx = 0.85 * across
             x -= 0.5 * dx
         side_x, side_y = (0.0, 0.85 * gap) if dots else (-dy * gap / length, dx * gap / length)
-        dx, dy, weight, lanes = dx * step, dy * step, 256.0 * length * step * gap, _lanes(record[1])
+        dx, dy, weight, colors = (
+            dx * step,
+            dy * step,
+            256.0 * length * step * gap,
+            ink_of(record[1]),
+        )
         for strand in range(strands):
             aside = f32(strand) - 0.5 * f32(strands - 1)
             px, py = x + 0.5 * dx + aside * side_x - 0.5, y + 0.5 * dy + aside * side_y - 0.5
-            first, last = _in_window(py, dy, points, window)
+            first, last = near_window(py, dy, points, window)
             for k in range(first, last):
-                _point(ink, px + f32(k) * dx, py + f32(k) * dy, window, lanes, weight)
+                _point(ink, px + f32(k) * dx, py + f32(k) * dy, window, colors, weight)
 
     return thin
 
 
-def _in_window(top: float, down: float, count: int, window: Any) -> tuple[int, int]:
+def near_window(top: float, down: float, count: int, window: Any) -> tuple[int, int]:
     """Which of a long row of points come near the window. Every window is shown a long mark."""
     if count < 16:
         return i32(0), i32(count)
@@ -218,18 +148,18 @@ def _in_window(top: float, down: float, count: int, window: Any) -> tuple[int, i
     return i32(min(first, f32(count))), min(i32(max(last, 0.0)) + 1, i32(count))
 
 
-def _point(ink: Array, x: float, y: float, window: Any, lanes: int, weight: float) -> None:
+def _point(ink: Array, x: float, y: float, window: Any, colors: int, weight: float) -> None:
     left, top = floor(x), floor(y)
     col, row, right, lower = i32(left), i32(top), x - left, (y - top) * weight
     upper = weight - lower
-    a, b = weighted(lanes, upper - upper * right + 0.5), weighted(lanes, upper * right + 0.5)
-    c, d = weighted(lanes, lower - lower * right + 0.5), weighted(lanes, lower * right + 0.5)
+    a, b = weighted(colors, upper - upper * right + 0.5), weighted(colors, upper * right + 0.5)
+    c, d = weighted(colors, lower - lower * right + 0.5), weighted(colors, lower * right + 0.5)
     if within(window, row, col) & within(window, row + 1, col + 1):
         at = place(window, row, col)
-        accumulate_lanes(ink, at, a)
-        accumulate_lanes(ink, at + 1, b)
-        accumulate_lanes(ink, at + window[2], c)
-        accumulate_lanes(ink, at + window[2] + 1, d)
+        accumulate_shorts(ink, at, a)
+        accumulate_shorts(ink, at + 1, b)
+        accumulate_shorts(ink, at + window[2], c)
+        accumulate_shorts(ink, at + window[2] + 1, d)
     else:
         stain(ink, col, row, window, a)
         stain(ink, col + 1, row, window, b)
@@ -254,7 +184,7 @@ def wide(dots: bool) -> Kernel:
         if not half + abs(x) + abs(y) < 1e8 or (half == 0.0 and not dots):
             return
         ux, uy = (1.0, 0.0) if dots else (dx / half, dy / half)
-        margin, lanes = radius + 0.5, _lanes(record[1])
+        margin, colors = radius + 0.5, ink_of(record[1])
         top, bottom = i32(y - abs(dy) - margin), i32(y + abs(dy) + margin) + 1
         for row in range(max(top, window[0]), min(bottom, window[0] + window[1])):
             down = f32(row) + 0.5 - y
@@ -272,6 +202,6 @@ def wide(dots: bool) -> Kernel:
                     along = right * ux + down * uy
                     cover = clamp(min(along + 0.5, half) - max(along - 0.5, -half), 0.0, 1.0)
                     cover *= clamp(margin - abs(down * ux - right * uy), 0.0, 1.0)
-                stain(ink, i32(col), i32(row), window, weighted(lanes, 256.0 * cover + 0.5))
+                stain(ink, i32(col), i32(row), window, weighted(colors, 256.0 * cover + 0.5))
 
     return thick

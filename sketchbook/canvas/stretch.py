@@ -10,9 +10,13 @@ import numpy as np
 
 from sketchbook import compute
 from sketchbook.canvas.compositor import Compositor
+from sketchbook.compute.access import NEAR_COLUMNS, four_near
 from sketchbook.compute.device import in_lanes
-from sketchbook.compute.maths import NEAR_COLUMNS, Array, clamp, f32, floor, four_near, i32
+from sketchbook.compute.maths import Array, clamp, f32, floor, i32
 from sketchbook.errors import SketchbookError
+
+NO_OFFSET = -0.0
+"""Adding it changes no float, so the compiler leaves the addition out."""
 
 
 class Area(NamedTuple):
@@ -35,10 +39,13 @@ def stretch(
     if area:
         across = down = 1 / (area.cell * onto.height)
         left, top = area.left / area.cell, area.top / area.cell
-    wide = tuple(onto.scratch(f"{name}{k}", (rows, onto.width + -onto.width % 16)) for k in range(1 + slopes))
+    wide = tuple(
+        onto.scratch(f"{name}{k}", (rows, onto.width + -onto.width % 16)) for k in range(1 + slopes)
+    )
     firsts, weights = _columns(cols, onto.width, across, left, slopes, compute.device())
     widen = _widen_near if across <= 1 and cols >= NEAR_COLUMNS else _widen
-    compute.grid(widen, (rows, onto.width), wide, grid, firsts, weights)
+    if not onto.skipping:
+        compute.grid(widen, (rows, onto.width), wide, grid, firsts, weights)
     return wide, down, 0.5 * down - top - 0.5, across * onto.height, down * onto.height
 
 
@@ -61,7 +68,10 @@ def _weigh(y: int, x: int, wide: Any, cells: Any, weights: Array) -> None:
     a, b, c, d = cells
     for k in range(len(wide)):
         wide[k][y, x] = (
-            a * weights[k, 0, x] + b * weights[k, 1, x] + c * weights[k, 2, x] + d * weights[k, 3, x]
+            a * weights[k, 0, x]
+            + b * weights[k, 1, x]
+            + c * weights[k, 2, x]
+            + d * weights[k, 3, x]
         )
 
 
@@ -77,7 +87,7 @@ def _widen(y: int, x: int, wide: Any, grid: Array, firsts: Array, weights: Array
 
 @in_lanes
 def _widen_near(y: int, x: int, wide: Any, grid: Array, firsts: Array, weights: Array) -> None:
-    _weigh(y, x, wide, four_near(grid, y, firsts[x]), weights)
+    _weigh(y, x, wide, four_near(grid, (y, firsts[x])), weights)
 
 
 def _taps(place: float, count: int) -> tuple[int, int, int, int, float]:
@@ -102,7 +112,7 @@ def _slope_weights(s: float) -> tuple[float, ...]:
 
 
 def value_at(stretched: Any, y: int, x: int) -> float:
-    return scaled_at(stretched, y, x, 1.0, -0.0)
+    return scaled_at(stretched, y, x, 1.0, NO_OFFSET)
 
 
 def scaled_at(stretched: Any, y: int, x: int, scale: float, offset: float) -> float:
@@ -110,7 +120,9 @@ def scaled_at(stretched: Any, y: int, x: int, scale: float, offset: float) -> fl
     return _between_rows(stretched[0][0], stretched, y, x, scale, offset)
 
 
-def _between_rows(wide: Array, stretched: Any, y: int, x: int, scale: float, offset: float) -> float:
+def _between_rows(
+    wide: Array, stretched: Any, y: int, x: int, scale: float, offset: float
+) -> float:
     i, j, k, m, share = _taps(f32(y) * stretched[1] + stretched[2], wide.shape[0])
     a, b, c, d = _value_weights(share)
     upper = offset + wide[i, x] * (a * scale) + wide[j, x] * (b * scale)
@@ -118,11 +130,10 @@ def _between_rows(wide: Array, stretched: Any, y: int, x: int, scale: float, off
 
 
 def slopes_at(stretched: Any, y: int, x: int, scale: float) -> tuple[float, float]:
-    """The change of the value over one canvas height, to the right and downwards."""
+    """The change over one canvas height, to the right and downwards, times `scale`."""
     values, rises = stretched[0]
     i, j, k, m, share = _taps(f32(y) * stretched[1] + stretched[2], values.shape[0])
     (a, b, c, d), down = _slope_weights(share), scale * stretched[4]
-    return (
-        _between_rows(rises, stretched, y, x, scale * stretched[3], -0.0),
-        values[i, x] * (a * down) + values[j, x] * (b * down) + values[k, x] * (c * down) + values[m, x] * (d * down),
-    )
+    upper = values[i, x] * (a * down) + values[j, x] * (b * down)
+    south = upper + values[k, x] * (c * down) + values[m, x] * (d * down)
+    return _between_rows(rises, stretched, y, x, scale * stretched[3], NO_OFFSET), south

@@ -9,8 +9,9 @@ import numpy as np
 from sketchbook import compute
 from sketchbook.canvas import marks, palettes
 from sketchbook.canvas.raster import dimmed
+from sketchbook.compute.access import pair
 from sketchbook.compute.device import Kernel, in_lanes
-from sketchbook.compute.maths import Array, clamp, i32, pair, sqrt, u32, where
+from sketchbook.compute.maths import Array, clamp, i32, sqrt, u32, where
 from sketchbook.errors import unknown
 from sketchbook.fields import Particles
 
@@ -72,6 +73,8 @@ def _colorer(measure: int) -> Kernel:
                 speed = sqrt(dx * dx + dy * dy) * per_stride
                 share = speed / (speed + 0.7)
             pixel = source[palettes.level_of(share)]
-        return dimmed(pixel, u32(i32(clamp(6.0 * 256 * min(age[i], 1.0 - age[i]), 0.0, 256.0))))
+        return dimmed(
+            pixel, u32(i32(clamp(6.0 * 256 * min(age[i], 1.0 - age[i]) + 0.5, 0.0, 256.0)))
+        )
 
     return color

@@ -141,6 +141,7 @@ class Film:
     def _shoot_here(self, player: Player, output: Output, loop: bool, stats: Stats) -> None:
         dt, ticks = player.stage.dt, self.start + self.count
         first_kept = self.count - 1 if is_still(output.target) else 0
+        left_out = 0 if self.stats else first_kept  # Frames that are timed have to be drawn.
         bar = _Bar(ticks * (1 + loop))
 
         def stop() -> None:
@@ -163,10 +164,10 @@ class Film:
             interrupted = leaving.enter_context(_interruptible(stop))
             leaving.enter_context(bar)
             leaving.callback(writer.close)
-            frames = player.frames(self.start, self.count, on_tick)
+            frames = player.frames(self.start, self.count, on_tick, left_out)
             if loop:
                 frames = edits.looped(frames, self.reel, self.start, self.count, on_tick)
-            for index, frame in enumerate(frames):
+            for index, frame in enumerate(frames, left_out):
                 if index >= first_kept:
                     tick = self.start + index
                     writer.write(

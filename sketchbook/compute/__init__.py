@@ -12,13 +12,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from sketchbook.compute.cpu import Cpu
-from sketchbook.compute.device import Box, Device, Kernel, Precise, Step, Scatter, narrowed
+from sketchbook.compute.device import Box, Device, Kernel, Precise, Scatter, Step, narrowed
 from sketchbook.compute.jit import uncached
 from sketchbook.compute.lattice import Lattice, Pushes
 from sketchbook.compute.maths import Array
+from sketchbook.compute.translate import translate
 from sketchbook.errors import SketchbookError
 
-__all__ = ["Array", "Precise", "Step", "Scatter", "uncached"]
+__all__ = ["Array", "Precise", "Scatter", "Step", "uncached"]
 D = TypeVar("D", bound=Device)
 
 
@@ -115,6 +116,11 @@ def stencil(
 ) -> None:
     """Step `next = cell(y, x, now, before, north, south, west, east, *args)`, in padded indices."""
     _device.stencil(inner, outer, on, steps, pushes, narrowed(args))
+
+
+def can_raise(kernel: Kernel) -> bool:
+    """Whether it may fail as it runs, as a user's `while` loop does when it never ends."""
+    return translate(kernel, _device.target).can_raise
 
 
 def _fill(i: int, values: Array, value: Any) -> None:

@@ -28,8 +28,8 @@ from sketchbook import folders
 @cache
 def folder() -> Path:
     here = Path(__file__).parent
-    names = "operators.py", "intrinsics.py", "lanes.py", "lane_memory.py", "jit.py"
-    toolchain = b"".join((here / name).read_bytes() for name in names)
+    files = [here / name for name in ("operators.py", "intrinsics.py", "jit.py")]
+    toolchain = b"".join(path.read_bytes() for path in (*files, *sorted(here.glob("lanes/*.py"))))
     return folders.cache(f"kernels/{numba.__version__}-{hashlib.sha256(toolchain).hexdigest()[:8]}")
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sketchbook.compute import crew, jit, schedules
+from sketchbook.compute import cpu_loops, cpu_scatter, cpu_stencil, crew, jit
 from sketchbook.compute.device import Box, Device, Kernel, Program, Scatter
 from sketchbook.compute.lattice import TOP, WRAP, Lattice, Pushes
 from sketchbook.compute.maths import Array
@@ -40,21 +40,21 @@ class Cpu(Device):
     def grid(self, cell: Kernel, box: Box, args: tuple[Any, ...], cost: int = 1) -> None:
         band = max(CELLS_A_PIECE // (cost * (box[3] - box[2])), 1)
         pieces = math.ceil((box[1] - box[0]) / band)
-        self._share(self.program(schedules.over_rows, cell), pieces, box, band, *args)
+        self._share(self.program(cpu_loops.over_rows, cell), pieces, box, band, *args)
 
     def each(self, item: Kernel, count: int, args: tuple[Any, ...]) -> None:
         self._share(
-            self.program(schedules.over_items, item), count // schedules.CHUNK, count, *args
+            self.program(cpu_loops.over_items, item), count // cpu_loops.CHUNK, count, *args
         )
 
     def in_steps(self, cells: tuple[Kernel, ...], box: Box, args: tuple[Any, ...]) -> None:
         # Tall bands, as a row's look-ups fall near those of the row above.
         band = max((box[1] - box[0]) // (20 * self.threads), 1)
-        program = self.program(schedules.in_steps, *cells)
+        program = self.program(cpu_loops.in_steps, *cells)
         self._share(program, math.ceil((box[1] - box[0]) / band), box, band, args)
 
     def scatter(self, job: Scatter, finish: Kernel, box: Box, args: tuple[Any, ...]) -> None:
-        (rows, cols), chunks = job.shape, math.ceil(job.items / schedules.CHUNK)
+        (rows, cols), chunks = job.shape, math.ceil(job.items / cpu_loops.CHUNK)
         fits = BAND_BYTES // (cols * np.dtype(job.dtype).itemsize)
         band = max(min(fits, rows // (8 * self.threads)), 8)
         bands = math.ceil(rows / band)
@@ -62,11 +62,11 @@ class Cpu(Device):
             np.empty(4 * job.items, np.int32),
             np.zeros((chunks, 2 * bands + 4), np.int32),
         )
-        own, keys = (np.empty((self.threads, n * schedules.CHUNK), np.int32) for n in (4, 2))
-        sort = self.program(schedules.sorting, job.describe)
+        own, keys = (np.empty((self.threads, n * cpu_loops.CHUNK), np.int32) for n in (4, 2))
+        sort = self.program(cpu_scatter.sorting, job.describe)
         self._share(sort, chunks, records, starts, own, keys, job.items, rows, band, *job.args)
         buffers = np.empty((self.threads, band * cols), job.dtype)
-        program = self.program(schedules.over_bands, job.item, finish)
+        program = self.program(cpu_scatter.over_bands, job.item, finish)
         pieces = math.ceil((box[1] - box[0]) / band)
         self._share(program, pieces, records, starts, buffers, box, cols, job.item_args, *args)
 
@@ -79,7 +79,7 @@ class Cpu(Device):
         pushes: Pushes,
         args: tuple[Any, ...],
     ) -> None:
-        program = self.program(schedules.in_sweeps, inner, outer)
+        program = self.program(cpu_stencil.in_sweeps, inner, outer)
         rows, cols, amounts = pushes
         row_starts = np.searchsorted(rows, TOP + np.arange(on.rows + 1)) if len(rows) else rows
         while steps:

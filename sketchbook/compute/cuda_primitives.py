@@ -68,7 +68,7 @@ def _swap_if_unchanged(totals: Array, index: int, expected: int, value: int) -> 
     return cuda.atomic.cas(totals, index, expected, value)
 
 
-def _add_lanes_atomically(totals: Array, index: int, amounts: int) -> None:
+def _add_shorts_atomically(totals: Array, index: int, amounts: int) -> None:
     seen = totals[index]
     while True:
         found = _swap_if_unchanged(totals, index, seen, maths.saturating_sum(seen, amounts))
@@ -78,4 +78,4 @@ def _add_lanes_atomically(totals: Array, index: int, amounts: int) -> None:
 
 
 TARGET.stand_ins[maths.accumulate] = TARGET.stand_ins[_add_atomically]
-TARGET.stand_ins[maths.accumulate_lanes] = _add_lanes_atomically
+TARGET.stand_ins[maths.accumulate_shorts] = _add_shorts_atomically

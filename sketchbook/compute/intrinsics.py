@@ -8,6 +8,8 @@ from numba.extending import intrinsic
 
 from sketchbook.compute import maths
 
+DENORMALS_ARE_ZERO = 0x8040
+
 
 @intrinsic
 def _saturating_sum(typing: Any, a: Any, b: Any) -> Any:
@@ -58,32 +60,12 @@ def copy_record(typing: Any, target: Any, to: Any, source: Any, start: Any) -> A
     return types.none(target, types.intp, source, types.intp), generate
 
 
-def _prefetching(nearness: int) -> Any:
-    def prefetch(typing: Any, values: Any, index: Any) -> Any:
-        def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-            start = context.make_array(values)(context, builder, args[0]).data
-            word, pointer = ir.IntType(32), cgutils.voidptr_t
-            kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
-            hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-            address = builder.bitcast(builder.gep(start, [args[1]]), pointer)
-            builder.call(hint, [address, word(0), word(nearness), word(1)])
-            return context.get_dummy_value()
-
-        return types.none(values, types.intp), generate
-
-    prefetch.__name__ += str(nearness)
-    return intrinsic(prefetch)
-
-
-needed_now, needed_soon = _prefetching(3), _prefetching(2)
-"""Start loading `values[index]` into the first or the second cache. It is harmless past the end."""
-
-
 def _control_register(builder: Any, verb: str, value: Any) -> Any:
     """Loads or stores x86's floating-point settings. Other chips lose no time over denormals."""
     if not builder.module.triple.startswith("x86"):
         return value
-    slot, kind = cgutils.alloca_once_value(builder, value), ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t])
+    slot = cgutils.alloca_once_value(builder, value)
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t])
     access = cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.sse.{verb}mxcsr")
     builder.call(access, [builder.bitcast(slot, cgutils.voidptr_t)])
     return builder.load(slot)
@@ -95,7 +77,7 @@ def flush_denormals(typing: Any) -> Any:
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
         usual = _control_register(builder, "st", ir.IntType(32)(0))
-        _control_register(builder, "ld", builder.or_(usual, usual.type(0x8040)))
+        _control_register(builder, "ld", builder.or_(usual, usual.type(DENORMALS_ARE_ZERO)))
         return usual
 
     return types.int32(), generate

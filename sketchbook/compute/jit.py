@@ -12,8 +12,9 @@ from numba.core import compiler
 from numba.core.codegen import JITCodeLibrary
 from numba.extending import intrinsic
 
-from sketchbook.compute import intrinsics, lane_memory, lanes, operators
+from sketchbook.compute import intrinsics, operators
 from sketchbook.compute.cache import OnDisk
+from sketchbook.compute.lanes import arithmetic, memory
 from sketchbook.compute.translate import Target, Translation
 
 log = logging.getLogger(__name__)
@@ -76,7 +77,12 @@ def _inline(function: Any) -> Any:
     )
 
 
-TARGET = Target("cpu", _inline, operators.compiled(intrinsic) | lanes.OPERATORS, intrinsics.STAND_INS | lanes.STAND_INS | lane_memory.STAND_INS)
+TARGET = Target(
+    "cpu",
+    _inline,
+    operators.compiled(intrinsic) | arithmetic.OPERATORS,
+    intrinsics.STAND_INS | arithmetic.STAND_INS | memory.STAND_INS,
+)
 
 
 _loaded: dict[str, Any] = {}

@@ -177,40 +177,12 @@ def bilinear(grid: Array, col: float, row: float) -> float:
     return mix(upper, lower, row - f32(top))
 
 
-def pair(values: Array, index: int) -> tuple[Any, Any]:
-    """Two neighbouring 32-bit values. On the CPU it is one load, and look-ups are what cost."""
-    return values[index], values[index + 1]
-
-
-def square(values: Array, index: int, cols: int) -> tuple[Any, ...]:
-    """The `pair` at an index into a flat grid, and the pair below it."""
-    return pair(values, index) + pair(values, index + cols)
-
-
-def put(values: Array, index: int, parts: Any) -> None:
-    """Write neighbouring values of one type. In lanes, one item's must follow the last item's."""
-    for k in range(len(parts)):
-        values[index + k] = parts[k]
-
-
-def four_near(grid: Array, row: int, col: int) -> tuple[Any, ...]:
-    """Four neighbouring values. In lanes they are picked out of a register, not looked up.
-
-    For that, the row has at least `NEAR_COLUMNS`, and `col` rises by 0 or 1 from lane to lane.
-    """
-    return grid[row, col], grid[row, col + 1], grid[row, col + 2], grid[row, col + 3]
-
-
-NEAR_COLUMNS = 16 + 3
-
-
 def halves_times(halves: int, factor: int) -> int:
-    """Both 16-bit halves of a word times one factor. Neither may overflow."""
+    """Both 16-bit halves of a word times one factor, which is quicker than a whole product.
+
+    Neither half may overflow.
+    """
     return halves * factor
-
-
-def expect(values: Array, index: int, ahead: int) -> None:
-    """Start to load the value so far past an index, or past the first lane's. It may not exist."""
 
 
 def promise_room(col: int, room: int, args: Any) -> None:
@@ -234,17 +206,17 @@ def accumulate(totals: Array, index: int, amount: int) -> None:
     totals[index] += amount
 
 
-LANE_TOPS = u64(0x8000_8000_8000_8000)
+SHORT_TOPS = u64(0x8000_8000_8000_8000)
 
 
 def saturating_sum(a: int, b: int) -> int:
     """Four 16-bit sums in one word, each of which stops at its largest. `b`'s are under 2**15."""
-    low = (a & ~LANE_TOPS) + b
-    full = a & low & LANE_TOPS
-    return low | (a & LANE_TOPS) | (full - (full >> 15))
+    low = (a & ~SHORT_TOPS) + b
+    full = a & low & SHORT_TOPS
+    return low | (a & SHORT_TOPS) | (full - (full >> 15))
 
 
-def accumulate_lanes(totals: Array, index: int, amounts: int) -> None:
+def accumulate_shorts(totals: Array, index: int, amounts: int) -> None:
     totals[index] = saturating_sum(totals[index], amounts)
 
 

@@ -36,7 +36,7 @@ def compiled(intrinsic: Callable[..., Any]) -> dict[str, Any]:
     """The operators, for a compiler with this `intrinsic` decorator."""
     literal = intrinsic(prefer_literal=True)
     table = {name: literal(arithmetic(function)) for name, function in OPERATORS.items()}
-    plain = {f.__name__[1:]: intrinsic(f) for f in (_unsigned, _clamped, _evened, _mix)}
+    plain = {f.__name__.lstrip("_"): intrinsic(f) for f in (unsigned, _clamped, _evened, _mix)}
     return {**table, **plain, "counted": literal(counted)}
 
 
@@ -94,7 +94,7 @@ def arithmetic(function: Any) -> Callable[..., Any]:
     return apply
 
 
-def _unsigned(typing: Any, index: Any) -> Any:
+def unsigned(typing: Any, index: Any) -> Any:
     """An index that numba will not test for being negative, a test that stops vectorising."""
     return types.uintp(types.intp), lambda context, builder, signature, args: args[0]
 

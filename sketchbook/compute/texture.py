@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from sketchbook.compute.access import prefetch, square
 from sketchbook.compute.device import Step
-from sketchbook.compute.maths import Array, clamp, expect, f32, halves_times, i32, square, u32
+from sketchbook.compute.maths import Array, clamp, f32, halves_times, i32, u32
 
 FINE = 256
 EVEN, FULL = 0xFF00FF, 255.0 * FINE
@@ -43,8 +44,9 @@ def _locate(y: int, x: int, place: Any, rows: int, cols: int) -> Any:
 def _read(y: int, x: int, located: Any, picture: Array, cols: int) -> Any:
     index, weights, passed = located
     a, b, c, d = square(picture, index, cols)
-    expect(picture, index, 256 + cols)
-    expect(picture, index, 4 * cols)
+    # What the next run of pixels will want, and a row a little further down.
+    prefetch(picture, index + (cols + 256))
+    prefetch(picture, index + 4 * cols)
     even = _two_channels(a, b, c, d, weights)
     return (even, _two_channels(a >> 8, b >> 8, c >> 8, d >> 8, weights)), passed
 

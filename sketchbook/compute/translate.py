@@ -59,6 +59,7 @@ class Translation:
     digest: str
     """Changes with the code, its constants or anything it calls, but not with its line numbers."""
     user_files: frozenset[str]
+    can_raise: bool
 
 
 def translate(function: Any, target: Target, callers: tuple[Any, ...] = ()) -> Translation:
@@ -95,6 +96,7 @@ class _Translator(ast.NodeTransformer):
         self.locals = {*self.code.co_varnames, *self.code.co_cellvars}
         self.bound: dict[str, Any] = {}
         self.identities: list[str] = []
+        self.can_raise = False
 
     def run(self) -> Translation:
         # A sketch's file may have changed on disk since it was loaded, so it carries its text.
@@ -119,13 +121,14 @@ class _Translator(ast.NodeTransformer):
                 if isinstance(node, kinds):
                     self.refuse(node, f"a shader cannot have {what}")
         self.generic_visit(tree)
+        self.can_raise |= any(isinstance(node, ast.Raise | ast.Assert) for node in ast.walk(tree))
         digest = hashlib.sha256(repr((ast.dump(tree), self.identities)).encode()).hexdigest()[:20]
         tree.name += f"_{digest}"
         module = ast.fix_missing_locations(ast.Module([tree], []))
         # numba's cache imports a function's module by name, and a sketch's module has none.
         namespace = {"__name__": __name__, **self.bound}
         exec(compile(module, self.code.co_filename, "exec"), namespace)
-        return Translation(namespace[tree.name], digest, frozenset(self.user_files))
+        return Translation(namespace[tree.name], digest, frozenset(self.user_files), self.can_raise)
 
     def refuse(self, node: Any, cause: str) -> NoReturn:
         line = node.lineno if node else self.code.co_firstlineno
@@ -177,6 +180,7 @@ class _Translator(ast.NodeTransformer):
             self.refuse(node, f"{function.__name__} calls itself, which a shader cannot")
         made = translate(function, self.target, callers)
         self.user_files |= made.user_files
+        self.can_raise |= made.can_raise
         if "_inlined" not in vars(made.function):
             made.function._inlined = self.target.inline(made.function)
         return self.bind(made.function._inlined, made.digest, node)

@@ -77,10 +77,10 @@ class Layer:
         self.index += 1
         self._undrawn += dt
 
-    def draw(self, dt: float, pen: Pen | None) -> None:
+    def draw(self, dt: float, pen: Pen | None, unseen: float) -> None:
         sketch, onto = self.built.sketch, self.canvas.compositor
         trail = sketch.trail if isinstance(sketch.trail, int | float) else 0.0
-        self.canvas.begin(max(self.index - 1, 0) * dt, self._undrawn, trail)
+        self.canvas.begin(max(self.index - 1, 0) * dt, self._undrawn, trail, unseen)
         self._undrawn = 0.0
         try:
             sketch.draw(self.canvas)
@@ -90,6 +90,9 @@ class Layer:
         except BaseException:
             onto.fade(1.0)  # The last picture stays, rather than flashing to black.
             raise
+        finally:
+            shown = (source for source, output in self.sources.values() if output == "picture")
+            onto.doubt = max([onto.doubt, *(source.canvas.compositor.doubt for source in shown)])
         onto.settle()
 
     def blank(self) -> None:

@@ -25,6 +25,10 @@ class FlashLimiter:
         self._held: Array = None
         self._zones: list[_Zone] = []
 
+    def near_limit(self, time: float) -> bool:
+        """If not, any limiter that has seen the last second passes the frame, whatever came before."""
+        return any(zone.swings_within_a_second(time) >= SWINGS_A_SECOND - 1 for zone in self._zones)
+
     def limit(self, pixels: Array, time: float) -> Array:
         compute.grid(_luminance, (4, 4), self._blocks, pixels)
         blocks = compute.to_numpy(self._blocks).ravel().tolist()
@@ -49,6 +53,9 @@ class _Zone:
         self._low = self._high = level
         self._rising: bool | None = None
         self._swings: deque[float] = deque(maxlen=SWINGS_A_SECOND)
+
+    def swings_within_a_second(self, time: float) -> int:
+        return sum(time - swing <= 1 for swing in self._swings)
 
     def spent(self, time: float) -> bool:
         return len(self._swings) == SWINGS_A_SECOND and time - self._swings[0] <= 1

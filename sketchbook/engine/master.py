@@ -36,7 +36,7 @@ class Mixer:
     def __init__(self, size: tuple[int, int]) -> None:
         self._size = size
         self._desks: dict[str, Compositor] = {}
-        self._limiter = FlashLimiter()
+        self.limiter = FlashLimiter()
 
     def mix(self, name: str, parts: list[Part]) -> Array:
         """The parts from the bottom up. One opaque part is handed back as it is."""
@@ -62,7 +62,7 @@ class Mixer:
             else:
                 onto.paint(_amplified, pixels, float(gain))
             pixels = onto.pixels
-        return self._limiter.limit(pixels, time) if values["limiter"] else pixels
+        return self.limiter.limit(pixels, time) if values["limiter"] else pixels
 
     def _cleared(self, name: str) -> Compositor:
         if name not in self._desks:

@@ -11,6 +11,7 @@ import msgspec
 
 from sketchbook import compute
 from sketchbook import events as ev
+from sketchbook.canvas.compositor import HALF_LIVES_TO_VANISH
 from sketchbook.engine import master
 from sketchbook.engine.cast import Cast, Need
 from sketchbook.engine.faults import Guard
@@ -25,6 +26,7 @@ from sketchbook.errors import SketchbookError
 from sketchbook.ports import Frame
 from sketchbook.sketch import Tick
 
+FLASH_MEMORY_SECONDS = 1.0
 MOST_HITS = 32
 """In one tick."""
 
@@ -46,6 +48,9 @@ class Stage:
         self.signals = Signals(bpm=plan.bpm)
         self.work_seconds = 0.0
         """What a drawn tick has lately cost."""
+        self.exact = True
+        """Whether the last frame is just what it would be had nothing been skipped."""
+        self._doubtful, self._doubted_at = False, cast(float | None, None)
         self.pen, self.report = pen, report
         self._hand = Hand((self.cast.world_size[0] / 2, 0.5))
         self._hits: list[ev.Hit] = []
@@ -116,8 +121,12 @@ class Stage:
                 return self._scenes.needs_for(msgspec.convert(data, Show))
         return []
 
-    def advance(self, events: Iterable[ev.Event] = ()) -> Frame | None:
-        """Run one tick. The frame is reused, and is None if the tick was `Late`."""
+    def advance(self, events: Iterable[ev.Event] = (), wanted_in: float = 0.0) -> Frame | None:
+        """Run one tick. The frame is reused, and is None if the tick was `Late` or was skipped.
+
+        If the next frame is `wanted_in` some seconds, what should not show in it is skipped.
+        Sketches can change their trails, so `exact` says afterwards whether that worked out.
+        """
         late, began, events = None, time.perf_counter(), list(events)
         self.guard.begin([event for event in events if isinstance(event, ev.Stall)])
         for event in events:
@@ -134,11 +143,18 @@ class Stage:
         self.index += 1
         if late:
             return None
+        now, unseen = self.index * self.dt, max(wanted_in - FLASH_MEMORY_SECONDS - 2 * self.dt, 0)
         if self._moved:
-            self._pixels, self._moved = self._draw(), False
-        frame = compute.to_numpy(
-            self._mixer.finish(self._pixels, self.master.current, self.index * self.dt)
-        )
+            self._moved = False
+            self._draw(unseen)
+        if unseen:
+            self._doubted_at, self.exact = now, False
+            return None
+        frame = compute.to_numpy(self._mixer.finish(self._pixels, self.master.current, now))
+        if self._doubted_at is not None:
+            if self._doubtful or self._mixer.limiter.near_limit(now):
+                self._doubted_at = now
+            self.exact = now - self._doubted_at > FLASH_MEMORY_SECONDS
         if self.index > 1:
             self.work_seconds += (min(time.perf_counter() - began, 1) - self.work_seconds) * 0.1
         return frame
@@ -162,12 +178,18 @@ class Stage:
             hits, self.signals.sound,
         )  # fmt: skip
 
-    def _draw(self) -> compute.Array:
+    def _draw(self, unseen: float) -> None:
+        layers = self._scenes.all_layers()
+        for layer in layers:
+            self.guard.run(layer, layer.draw, self.dt, self.pen, unseen)
+            layer.failures = max(layer.failures - 1, 0)
+        doubt = 1.0 if unseen else max(layer.canvas.compositor.doubt for layer in layers)
+        self._doubtful = doubt > 2.0**-HALF_LIVES_TO_VANISH
+        self._pixels = layers[0].canvas.compositor.pixels if unseen else self._mixed()
+
+    def _mixed(self) -> compute.Array:
         pictures = []
         for playing in self._scenes.both():
-            for layer in playing.order:
-                self.guard.run(layer, layer.draw, self.dt, self.pen)
-                layer.failures = max(layer.failures - 1, 0)
             parts: list[Any] = [
                 (
                     layer.canvas.compositor.pixels,

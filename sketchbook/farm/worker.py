@@ -164,10 +164,10 @@ class Shift(Shelf):
         assert sink
         with closing(sink):
             # Always from the clip's own start, which is where a quick run-up is counted from.
-            for frame in self._player.frames(job.start, piece + job.length(piece), self._check):
+            frames = self._player.frames(job.start, piece + job.length(piece), self._check, piece)
+            for index, frame in enumerate(frames):
                 self._check()
-                if (index := self._player.stage.index - 1 - first) >= 0:
-                    sink.write(frame, index + piece * is_folder)
+                sink.write(frame, index + piece * is_folder)
         if is_folder:
             with zipfile.ZipFile(path, "w") as bundle:
                 for picture in folder.iterdir():

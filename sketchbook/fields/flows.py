@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
+from sketchbook.compute.access import square
 from sketchbook.compute.device import in_lanes
-from sketchbook.compute.maths import Array, clamp, cos, f32, i32, mix, sin, sine_of_turns, square
+from sketchbook.compute.maths import Array, clamp, cos, f32, i32, mix, sin, sine_of_turns
 from sketchbook.compute.shaders import checked_arguments
 from sketchbook.errors import SketchbookError
 from sketchbook.fields.noise import noise_map

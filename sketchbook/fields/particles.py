@@ -7,8 +7,19 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
+from sketchbook.compute.access import pair, put
 from sketchbook.compute.device import Kernel, wrapping
-from sketchbook.compute.maths import Array, counted, f32, floor, in_any_lane, mix, pair, put, random, sqrt, where
+from sketchbook.compute.maths import (
+    Array,
+    counted,
+    f32,
+    floor,
+    in_any_lane,
+    mix,
+    random,
+    sqrt,
+    where,
+)
 from sketchbook.errors import SketchbookError
 from sketchbook.fields.flows import Flow
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
+from sketchbook.compute.access import pair, put, square
 from sketchbook.compute.device import in_lanes
 from sketchbook.compute.maths import (
     Array,
@@ -14,13 +15,10 @@ from sketchbook.compute.maths import (
     hypot,
     i32,
     mix,
-    pair,
-    put,
-    square,
-    where,
     random,
     sine_of_turns,
     sqrt,
+    where,
 )
 from sketchbook.fields.particles import checked_count
 from sketchbook.fields.plate import Vibrating
@@ -71,7 +69,12 @@ class Sand:
     def pour(self, plate: Vibrating, at: Place, share: float, radius: float = 0.04) -> None:
         """Drop this share of all the grains at a place."""
         self._run(
-            _brush, plate, *_outline(plate), (float(at[0]), float(at[1])), float(radius), float(share)
+            _brush,
+            plate,
+            *_outline(plate),
+            (float(at[0]), float(at[1])),
+            float(radius),
+            float(share),
         )
 
     def _run(self, kernel: Any, plate: Vibrating, *args: Any) -> None:
@@ -136,8 +139,9 @@ def _hop(
 
 
 def _brush(
-    i: int, xy: Array, salt: int, frame: Any, shape: Any, distance: Array, at: Any, radius: float, poured: float
-) -> None:
+    i: int, xy: Array, salt: int, frame: Any, shape: Any, distance: Array, at: Any, radius: float,
+    poured: float,
+) -> None:  # fmt: skip
     x, y = xy[2 * i], xy[2 * i + 1]
     dx, dy = _in_disc(i, salt, radius * (0.3 + 1.4 * random(i, salt + 7)))
     if poured > 0.0:

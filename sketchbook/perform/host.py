@@ -106,11 +106,10 @@ class Host(ABC):
     def _present(self, frame: Frame) -> Frame:
         """Show the frame, and return it as it should be captured."""
         stage, mode = self.stage, self.stage.master.current["code"]
-        shown = (
-            frame
-            if mode == "off"
-            else self._overlay.over(frame, source_on_show(stage), stage.index * stage.dt)
-        )
+        shown, now = frame, stage.index * stage.dt
+        if mode != "off":
+            self._overlay.follow(source_on_show(stage), now)
+            shown = self._overlay.over(frame, now)
         remarks = [layer.canvas.remarks for layer in stage.layers]
         warning = next((r.warning for r in remarks if r.warning), "")
         if warning and warning != self.remarks.warning:

@@ -36,8 +36,8 @@ class Overlay:
         self._since = 0.0
         self._out: Array = None
 
-    def over(self, frame: Frame, source: str, time: float, wait: bool = False) -> Frame:
-        """Typesetting is slow, so unless told to `wait`, it shows the last page meanwhile."""
+    def follow(self, source: str, time: float, wait: bool = False) -> None:
+        """Typesetting is slow, so unless told to `wait`, it keeps the last page meanwhile."""
         if source != self._source:
             self._coming = self._typesetter.submit(
                 _typeset, source, self._source or source, self._size
@@ -45,6 +45,8 @@ class Overlay:
             self._source = source
         if self._coming and (wait or self._coming.done()):
             self._page, self._coming, self._since = self._coming.result(), None, time
+
+    def over(self, frame: Frame, time: float) -> Frame:
         if not self._page:
             return frame
         if self._out is None:

@@ -45,48 +45,71 @@ class Reel:
 
 
 class Player:
+    """Plays a reel once through. It skips the drawing that no wanted frame depends on."""
+
     def __init__(self, reel: Reel, tell: Callable[[str], None] = log.warning) -> None:
         self.reel, self._tell, self._told = reel, tell, set[str]()
+        self._skips = True
+        self._rewind()
+
+    def _rewind(self) -> None:
+        reel = self.reel
         report = self._tell_once if reel.is_take else None
         self.stage = Stage(reel.plan, reel.library, size=reel.size, pen=reel.pen, report=report)
         self._script, self._overlay = reel.script(), Overlay(reel.size)
         self.frame: Frame | None = None
+        """The one on show. It is reused."""
 
-    def tick(self, draw: bool = True) -> Frame | None:
-        """The frame on show after one more tick. It is reused."""
+    def tick(self, draw: bool = True, wanted_in: float = 0.0) -> None:
         stage, reel = self.stage, self.reel
         events = [*([] if reel.is_take else stage.wishes()), *next(self._script, [])]
         if reel.smooth:
             events = [event for event in events if event != ev.Late(stepped=True)]
         if not draw and not any(isinstance(event, ev.Late) for event in events):
             events.append(ev.Late(stepped=True))
-        if (frame := stage.advance(events)) is not None:
+        if (frame := stage.advance(events, wanted_in)) is not None:
             self.frame = frame
-        return self.frame
 
     def frames(
-        self, start: int, count: int, waiting: Callable[[], None] = lambda: None
+        self, start: int, count: int, waiting: Callable[[], None] = lambda: None, leave_out: int = 0
     ) -> Iterator[Frame]:
-        """As they would be captured. `waiting` is called for each tick that comes before."""
-        stage = self.stage
+        """As they would be captured, but for the first `leave_out` of them.
+
+        `waiting` is called for each tick that comes before.
+        """
         run_up = start - QUICK_RUN_UP_SECONDS * self.reel.plan.fps if self.reel.quick else 0
-        with watching(stage, STUCK_SECONDS):
-            while stage.index < start + count:
-                frame = self.tick(draw=stage.index >= run_up or stage.index == 0)
-                assert frame is not None
-                if stage.master.current["code"] == "recorded":
-                    frame = self._overlay.over(
-                        frame, source_on_show(stage), stage.index * stage.dt, wait=True
-                    )
-                for layer in stage.layers:
-                    self._tell_once(layer.canvas.remarks.warning)
-                if stage.index > start:
-                    yield frame
-                else:
-                    waiting()
-            if not self.reel.is_take:
-                for layer in stage.layers:
-                    layer.check_finite()
+        wanted, end = start + leave_out, start + count
+        while self.stage.index < end:
+            stage = self.stage
+            with watching(stage, STUCK_SECONDS):
+                while stage.index < end:
+                    ahead = (min(wanted, end - 1) - stage.index) * self._skips
+                    self.tick(stage.index >= run_up or stage.index == 0, ahead * stage.dt)
+                    frame = self._captured(stage.index > wanted)
+                    if stage.index > min(wanted, end - 1) and not stage.exact:
+                        break
+                    if frame is None:
+                        waiting()
+                    else:
+                        wanted += 1
+                        yield frame
+            if not stage.exact:  # A trail grew longer, or there are flashes. Draw everything.
+                self._skips = False
+                self._rewind()
+        if not self.reel.is_take:
+            for layer in self.stage.layers:
+                layer.check_finite()
+
+    def _captured(self, wanted: bool) -> Frame | None:
+        stage = self.stage
+        for layer in stage.layers:
+            self._tell_once(layer.canvas.remarks.warning)
+        recorded, now = stage.master.current["code"] == "recorded", stage.index * stage.dt
+        if recorded:
+            self._overlay.follow(source_on_show(stage), now, wait=True)
+        if not wanted or self.frame is None:
+            return None
+        return self._overlay.over(self.frame, now) if recorded else self.frame
 
     def _tell_once(self, text: str) -> None:
         if text and text not in self._told:

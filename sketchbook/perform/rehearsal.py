@@ -131,7 +131,9 @@ class Rehearsals:
         verdict, scenes = Verdict(), job.plan.show.scenes
         if job.every_choice:
             self._warm_window()
-            Overlay((16, 16)).over(np.zeros((16, 16), np.uint32), "pass", 0.0, wait=True)
+            overlay = Overlay((16, 16))
+            overlay.follow("pass", 0.0, wait=True)
+            overlay.over(np.zeros((16, 16), np.uint32), 0.0)
         try:
             if job.request:
                 with self._deadline.within(SETUP_SECONDS + job.patience):

@@ -109,7 +109,9 @@ class FFmpegEncoder:
         self.frames_stand_alone = settings.encoder in ("prores_aw", "ffv1")
         self._layout = settings.layout
         even = not any(side % 2 for side in output.size)
-        self.copy_of: Callable[[Frame], Any] = Yuv420 if self._layout == "yuv420p" and even else np.copy
+        self.copy_of: Callable[[Frame], Any] = (
+            Yuv420 if self._layout == "yuv420p" and even else np.copy
+        )
         self._scaler = VideoReformatter()
         self._picture: av.VideoFrame | None = None
         try:

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from av import VideoFrame
 
+from sketchbook.compute.access import pair
 from sketchbook.compute.cpu import Cpu
 from sketchbook.compute.device import in_lanes
-from sketchbook.compute.maths import Array, f32, i32, pair
+from sketchbook.compute.maths import Array, f32, i32
 from sketchbook.ports import Frame
 
 _ONE_THREAD = Cpu(threads=1)  # The show needs the other cores, and the frame is off the card.
