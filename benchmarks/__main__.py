@@ -1,4 +1,8 @@
-"""Run as `python -m benchmarks [NAME ...]`, on an idle machine. Each runs in a process of its own."""
+"""Run as `python -m benchmarks [NAME ...]`, on an idle machine. Each runs in a process of its own.
+
+On x86, we and the peers use AVX2 and nothing wider, as most laptops do. CODE=native uses all that
+the chip has, and CODE=sse 128-bit vectors. AGAINST=COMMIT adds that commit to `frames` and `costs`.
+"""
 
 import importlib
 import json
@@ -6,7 +10,11 @@ import os
 import subprocess
 import sys
 
+from benchmarks import chips
+
 USUAL = (
+    "frames",
+    "costs",
     "wave_step",
     "particles",
     "refraction",
@@ -26,7 +34,7 @@ ON_REQUEST = ("gpu", "soak", "long_run")
 
 
 def show(name: str) -> None:
-    print(f"\n## {name}", flush=True)
+    print(f"\n## {name}: {chips.name()}, {chips.CODE} code", flush=True)
     figures = importlib.import_module(f"benchmarks.{name}").measure()
     for label, value in figures.items() if isinstance(figures, dict) else figures:
         if isinstance(value, dict):
@@ -42,6 +50,7 @@ def _short(value: object) -> str:
 
 if __name__ == "__main__":
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.update(chips.settings(chips.CODE))
     names = sys.argv[1:] or USUAL
     if strange := set(names) - {*USUAL, *ON_REQUEST}:
         sys.exit(f"Unknown: {', '.join(strange)}. Choose from {', '.join(USUAL + ON_REQUEST)}.")

@@ -1,6 +1,8 @@
 """Recording live, rendering, and the cost of the take, beside py5's own ways to save frames."""
 
 import re
+import shutil
+import statistics
 import sys
 import time
 
@@ -11,25 +13,54 @@ from sketchbook.engine.plan import Plan, Show
 
 PY5_SAVING = """
 import glob, os, time, py5, py5_tools
+COUNT, began = 48, None
 def settings(): py5.size(1920, 1080)
 def setup():
-    global picture, began
-    picture, began = py5.load_image("wave.png"), None
-    py5.background(picture)
+    global picture
+    picture = py5.load_image("wave.png")
+    py5.frame_rate(1000)
+def whole(path):
+    with open(path, "rb") as file:
+        return os.path.getsize(path) > 12 and file.seek(-8, 2) and file.read(4) == b"IEND"
 def draw():
     global began
-    py5.background(picture)
     began = began or time.perf_counter()
-    if {threaded} and py5.frame_count == 1:
-        py5_tools.save_frames("theirs", limit=12, block=False)
-    elif not {threaded}:
-        py5.save_frame("frame-####.png")
-    saved = len(glob.glob("theirs/*" if {threaded} else "frame-*.png"))
-    if saved >= 12:
-        print("fps", 12 / (time.perf_counter() - began), "drawn", py5.frame_count, flush=True)
+    if py5.frame_count <= COUNT + 1:
+        py5.background(picture)
+        {saving}
+    elif sum(map(whole, glob.glob("theirs/*.png"))) >= COUNT:
+        print("fps", COUNT / (time.perf_counter() - began), flush=True)
         os._exit(0)
+    else:
+        time.sleep(0.02)
 py5.run_sketch()
 """
+PY5_WAYS = {
+    "save_frame": 'py5.frame_count <= COUNT and py5.save_frame("theirs/####.png")',
+    "save_frames": 'py5.frame_count == 1 and py5_tools.save_frames("theirs", limit=COUNT, block=False)',
+    "save_frame on threads, compress_level=1": "py5.frame_count <= COUNT and py5.save_frame("
+    '"theirs/####.png", use_thread=True, compress_level=1)',
+    "the same, with run lengths only": "py5.frame_count <= COUNT and py5.save_frame("
+    '"theirs/####.png", use_thread=True, compress_level=1, compress_type=3)',
+}
+
+
+def png_frames(screen: rig.Rig):
+    """Until the files are whole. Ours are also simulated and drawn, and py5's are one picture."""
+
+    def megabytes(folder: str) -> float:
+        sizes = [path.stat().st_size for path in (screen.folder / folder).iterdir()]
+        shutil.rmtree(screen.folder / folder)
+        return statistics.mean(sizes) / 1e6
+
+    ours = screen.play("render", "wave", "-o", "frames/", "--start", 1, "--seconds", 2)["fps"]
+    yield "PNG frames of wave", {"fps": ours, "MB": megabytes("frames")}
+    screen.play("render", "wave", "-o", "wave.png")
+    for name, saving in PY5_WAYS.items():
+        (screen.folder / "theirs").mkdir()
+        screen.start("-c", PY5_SAVING.format(saving=saving), command=[sys.executable]).wait(200)
+        fps = float(screen.log.split("fps")[1].split()[0])
+        yield f"py5's {name}", {"fps": fps, "MB": megabytes("theirs"), "x_py5": ours / fps}
 
 
 def take_cost(screen: rig.Rig) -> dict:
@@ -72,12 +103,4 @@ def measure():
                     "fps"
                 ],
             )
-        ours = screen.play("render", "wave", "-o", "frames/", "--seconds", 2)["fps"]
-        screen.play("render", "wave", "-o", "wave.png")
-        rates = {"ours": ours}
-        for name, threaded in (("save_frame", False), ("save_frames", True)):
-            screen.start("-c", PY5_SAVING.format(threaded=threaded), command=[sys.executable]).wait(
-                120
-            )
-            rates[name] = float(screen.log.split("fps")[1].split()[0])
-        yield "PNG frames of wave, fps", rates | {"x_save_frame": ours / rates["save_frame"]}
+        yield from png_frames(screen)

@@ -1,5 +1,6 @@
 """Particles moved along the classic field, drawn in colour and faded, at 1080p."""
 
+import itertools
 import math
 import sys
 
@@ -44,45 +45,69 @@ def ours(count: int, width: int = 1920, height: int = 1080):
 
 
 def taichi(count: int, width: int = 1920, height: int = 1080):
-    """The same move, rebirth, four coloured points a stroke, fade and packing."""
+    """The same move, rebirth, four coloured points a stroke, fade and packing.
+
+    As ours, its particles are born in row order. Its sums are not atomic, so a few are lost.
+    """
     import taichi as ti
 
     xy, age = ti.Vector.field(2, ti.f32, count), ti.field(ti.f32, count)
-    light, pixels = ti.Vector.field(3, ti.f32, (height, width)), ti.field(ti.u32, (height, width))
-    xy.from_numpy(
-        (np.random.default_rng(0).random((count, 2)) * (width, height)).astype(np.float32)
-    )
+    light, pixels = ti.Vector.field(3, ti.f32, height * width), ti.field(ti.u32, height * width)
     age.from_numpy(np.random.default_rng(1).random(count).astype(np.float32))
+    down = max(math.isqrt(count // 512 * height // width), 1)
+
+    @ti.func
+    def birthplace(i):
+        place = (i + 0.5) * (down / count)
+        return ti.Vector([place % 1 * width, (ti.floor(place) + ti.random()) * (height / down)])
+
+    @ti.func
+    def sine(turns):
+        """Quicker than `ti.sin`, and rougher than ours."""
+        part = turns - ti.floor(turns + 0.5)
+        rough = 8 * part - 16 * part * abs(part)
+        return rough * (0.775 + 0.225 * abs(rough))
+
+    @ti.kernel
+    def start():
+        for i in xy:
+            xy[i] = birthplace(i)
 
     @ti.kernel
     def frame(t: ti.f32):
-        for i in xy:
-            p, f = xy[i], 0.011 * 600 / height
-            angle = math.pi * (ti.sin(f * p.x + 0.35 * t) + ti.cos(1.18 * f * p.y - 0.28 * t))
-            step = ti.Vector([ti.cos(angle), ti.sin(angle)]) * 2.25
+        ti.loop_config(block_dim=8192)
+        for i in range(count):
+            p, f = xy[i], 0.011 * 600 / height / math.tau
+            turns = 0.5 * (sine(f * p.x + 0.056 * t) + sine(1.18 * f * p.y - 0.045 * t + 0.25))
+            step = ti.Vector([sine(turns + 0.25), sine(turns)]) * (0.125 * DT * height)
             color = ti.Vector([0.5 + 0.2 * step.x, 0.5 + 0.2 * step.y, 0.6]) * 0.01
-            for k in ti.static(range(4)):
-                at = ti.cast(p + step * ((k + 0.5) / 4), ti.i32)
-                if 0 <= at.x < width and 0 <= at.y < height:
-                    light[at.y, at.x] += color
-            xy[i], age[i] = p + step, age[i] + 1 / 200
-            if age[i] > 1 or not (0 <= p.x < width and 0 <= p.y < height):
-                xy[i], age[i] = ti.Vector([ti.random() * width, ti.random() * height]), 0
-        for y, x in light:
-            light[y, x] *= 0.945
-            level = ti.cast(ti.min(light[y, x], 1.0) * 255, ti.u32)
-            pixels[y, x] = (level.x << 16) | (level.y << 8) | level.z
+            end, older = p + step, age[i] + 1 / 200
+            if older < 1 and 0 <= end.x < width and 0 <= end.y < height:
+                for k in ti.static(range(4)):
+                    at = ti.cast(p + step * ((k + 0.5) / 4), ti.i32)
+                    light[at.y * width + at.x] = light[at.y * width + at.x] + color
+            else:
+                end, older = birthplace(i), older % 1
+            xy[i], age[i] = end, older
+        for y in range(height):
+            for x in range(width):
+                faded = light[y * width + x] * 0.945
+                level = ti.cast(ti.min(faded, 1.0) * 255, ti.i32)
+                light[y * width + x] = faded
+                pixels[y * width + x] = ti.cast((level.x << 16) | (level.y << 8) | level.z, ti.u32)
 
-    return lambda: (frame(0.0), ti.sync())
+    ticks = itertools.count()
+    start()
+    for _ in range(240):
+        frame(next(ticks) * DT)
+    return lambda: (frame(next(ticks) * DT), ti.sync())
 
 
 def measure():
     start_taichi()
     for count in (30_000, 1_000_000, 4_300_000):
-        ms = {
-            name: 1000 * s
-            for name, s in side_by_side({"ours": ours(count), "taichi": taichi(count)}, 4).items()
-        }
+        both = {"ours": ours(count), "taichi": taichi(count)}
+        ms = {name: 1000 * seconds for name, seconds in side_by_side(both, 4).items()}
         yield f"{count:,} particles, ms", ms | {"x_taichi": ms["taichi"] / ms["ours"]}
     with rig.screen() as screen:
         for count in (30_000, 1_000_000):

@@ -1,4 +1,4 @@
-"""A 1080p picture seen through a surface: slopes, offsets and smooth sampling, beside OpenCV.
+"""A picture seen through a surface: slopes, offsets and smooth sampling, beside OpenCV.
 
 Ours follows Snell's law exactly; OpenCV gets the cheaper offset that is linear in the slope.
 """
@@ -23,24 +23,28 @@ def ours(height: np.ndarray, photo: np.ndarray):
     return frame
 
 
-def opencv(height: np.ndarray, photo: np.ndarray):
+def opencv(height: np.ndarray, photo: np.ndarray, relative: bool):
+    """With `relative`, `remap` takes the offsets as they are. Which is quicker depends on the chip."""
     import cv2
 
     cv2.setNumThreads(compute.cores())
     y, x = np.indices(photo.shape[:2], np.float32)
-    slopes, maps, out = (
-        [np.empty_like(height) for _ in "xy"],
-        [np.empty_like(x) for _ in "xy"],
-        np.empty_like(photo),
-    )
-    scale = DEPTH * len(photo) * 0.25 * len(height) / 8
+    slopes, maps = [np.empty_like(height) for _ in "xy"], [np.empty_like(x) for _ in "xy"]
+    out, scale = np.empty_like(photo), DEPTH * len(photo) * 0.25 * len(height) / 8
+    # Where the maps hold places, the pixels' own are added while the surface is still small.
+    bases = [cv2.resize(base, height.shape[::-1]) for base in (x, y)]
+    how = cv2.INTER_LINEAR | (cv2.WARP_RELATIVE_MAP if relative else 0)
 
     def frame():
-        for axis, (slope, target, base) in enumerate(zip(slopes, maps, (x, y), strict=True)):
+        for axis, slope in enumerate(slopes):
             cv2.Sobel(height, cv2.CV_32F, 1 - axis, axis, slope, scale=scale)
-            wide = slope if slope.shape == base.shape else cv2.resize(slope, x.shape[::-1], target)
-            cv2.add(wide, base, target)
-        cv2.remap(photo, *maps, cv2.INTER_LINEAR, out, cv2.BORDER_REFLECT)
+            if not relative:
+                cv2.add(slope, bases[axis], slope)
+            if slope.shape != x.shape:
+                cv2.resize(slope, x.shape[::-1], maps[axis])
+        cv2.remap(
+            photo, *(slopes if height.shape == x.shape else maps), how, out, cv2.BORDER_REFLECT
+        )
 
     return frame
 
@@ -49,10 +53,23 @@ def contenders(rows: int, width: int = 1920, height: int = 1080):
     photo = np.random.default_rng(0).integers(0, 256, (height, width, 4), np.uint8)
     photo[..., 3] = 255
     surface = 0.012 * noise_map((rows, rows * width // height), 9)
-    return {"ours": ours(surface, photo), "opencv": opencv(surface, photo)}
+    return {
+        "ours": ours(surface, photo),
+        "places": opencv(surface, photo, False),
+        "offsets": opencv(surface, photo, True),
+    }
 
 
 def measure():
-    for rows in (360, 540, 1080):
-        ms = {name: 1000 * seconds for name, seconds in side_by_side(contenders(rows)).items()}
-        yield f"surface of {rows} rows, ms", ms | {"x_opencv": ms["opencv"] / ms["ours"]}
+    for rows, *size in (
+        (288, 1920, 1080),
+        (540, 1920, 1080),
+        (1080, 1920, 1080),
+        (288, 3840, 2160),
+        (288, 640, 360),
+    ):
+        ours, *theirs = (1000 * s for s in side_by_side(contenders(rows, *size), 4).values())
+        yield (
+            "surface of {} rows at {}x{}, ms".format(rows, *size),
+            {"ours": ours, "opencv": min(theirs), "x_opencv": min(theirs) / ours},
+        )

@@ -1,7 +1,5 @@
 """Grains that hop on a sounding plate, and are drawn, beside Taichi."""
 
-import math
-
 import numpy as np
 
 import sketchbook as sb
@@ -26,29 +24,36 @@ def contenders(count: int, width: int = 1920, height: int = 1080):
 
 
 def taichi(start: np.ndarray, motion: np.ndarray, width: int, height: int):
-    """A hop by the nearest cell's motion, and a grain shared among four pixels. No lean, no metal."""
+    """A hop by the nearest cell's motion, and a grain on the nearest pixel.
+
+    It has no lean, shadow or metal. Its sums are not atomic, so a few are lost.
+    """
     import taichi as ti
 
     xy, shake = ti.Vector.field(2, ti.f32, len(start)), ti.field(ti.f32, motion.shape)
-    cover, pixels = ti.field(ti.f32, (height, width)), ti.field(ti.u32, (height, width))
+    cover, pixels = ti.field(ti.f32, height * width), ti.field(ti.u32, height * width)
     xy.from_numpy(start)
     shake.from_numpy(motion)
-    rows, cols = motion.shape
+    (rows, cols), count = motion.shape, len(start)
 
     @ti.kernel
     def frame():
-        for i in xy:
+        ti.loop_config(block_dim=8192)
+        for i in range(count):
             cell = ti.math.clamp(ti.cast(xy[i] * rows, ti.i32), 0, ti.Vector([cols - 1, rows - 1]))
-            far, angle = HOP * shake[cell.y, cell.x] * ti.sqrt(ti.random()), math.tau * ti.random()
-            xy[i] += far * ti.Vector([ti.cos(angle), ti.sin(angle)])
+            bits = ti.random(ti.u32)  # A hop within a square needs no sine.
+            aim = ti.cast(ti.Vector([bits & 0xFFFF, bits >> 16]), ti.f32) * (1 / 32768) - 1
+            xy[i] = xy[i] + HOP * shake[cell.y, cell.x] * aim
             at = ti.cast(xy[i] * height, ti.i32)
-            share = xy[i] * height - at
-            if 0 <= at.x < width - 1 and 0 <= at.y < height - 1:
-                for y, x in ti.static(ti.ndrange(2, 2)):
-                    cover[at.y + y, at.x + x] += abs(1 - x - share.x) * abs(1 - y - share.y)
-        for y, x in cover:
-            pixels[y, x] = ti.cast(255 * cover[y, x] / (1 + cover[y, x]), ti.u32) * 0x010101
-            cover[y, x] = 0
+            if 0 <= at.x < width and 0 <= at.y < height:
+                cover[at.y * width + at.x] = cover[at.y * width + at.x] + 1
+        for y in range(height):
+            for x in range(width):
+                depth = cover[y * width + x]
+                pixels[y * width + x] = (
+                    ti.cast(ti.cast(255 * depth / (1 + depth), ti.i32), ti.u32) * 0x010101
+                )
+                cover[y * width + x] = 0
 
     return lambda: (frame(), ti.sync())
 

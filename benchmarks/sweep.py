@@ -1,6 +1,5 @@
 """Every sketch, scene, view and preset, at four sizes and at ten times the work, by each interface.
 
-A peer has only a sketch's core, so those cores are timed side by side on the plain and tenfold rows.
 SWEEP=api leaves out `render` and the window, which take most of the time.
 """
 
@@ -12,8 +11,7 @@ import time
 
 import numpy as np
 
-from benchmarks import particles, refraction, rig, sand, wave_step
-from benchmarks.timing import side_by_side, start_taichi
+from benchmarks import rig
 from sketchbook import testing
 from sketchbook.discovery import bundled
 from sketchbook.discovery.catalog import Catalog
@@ -23,22 +21,22 @@ from sketchbook.engine.library import Library
 SIZES = SMALL, USUAL, LARGE, PORTRAIT = (640, 360), (1920, 1080), (3840, 2160), (702, 1234)
 MENUS = ("scene", "view", "shape", "field", "surface", "show", "pattern")
 WORK = {"wave": "detail", "chladni": "grains", "refract": "detail", "flow": "count"}
-COLUMNS = "API ms", "API MB", "render fps", "render MB", "window fps", "window MB", "peer", "x peer"
+COLUMNS = "API ms", "API MB", "render fps", "render MB", "window fps", "window MB"
 
 
 def cases(sketch: str):
-    """A label, a preset, values, and the amount of work if a peer can be given it."""
+    """A label, a preset and values."""
     knobs, work = Library(Catalog(Plugins().sketches)).load(sketch).params, WORK[sketch]
     usual = knobs[work].default
     tenfold = round(usual * (10**0.5 if work == "detail" else 10))
-    yield "plain", "", {}, usual
-    yield "tenfold", "", {work: tenfold}, tenfold
+    yield "plain", "", {}
+    yield "tenfold", "", {work: tenfold}
     for name in MENUS:
         if name in knobs and knobs[name].kind == "choice":
             others = (each for each in knobs[name].choices if each != knobs[name].default)
-            yield from ((f"{name}={each}", "", {name: each}, None) for each in others)
+            yield from ((f"{name}={each}", "", {name: each}) for each in others)
     for path in sorted((bundled.FOLDER / "presets" / sketch).glob("*.toml")):
-        yield f"preset {path.stem}", path.stem, {}, None
+        yield f"preset {path.stem}", path.stem, {}
 
 
 def apart(work, *args):
@@ -52,26 +50,6 @@ def api(sketch: str, size: tuple[int, int], preset: str, values: dict) -> dict:
     times = np.diff([time.perf_counter() for _ in frames])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
     return {"API ms": 1000 * statistics.median(times[10:]), "API MB": peak}
-
-
-def peer(sketch: str, work: int, width: int, height: int) -> dict:
-    handicap = 1.0
-    if sketch == "wave":
-        start = np.random.default_rng(0).normal(size=(work, work * width // height)).astype("f")
-        both = {"ours": wave_step.ours(start), "devito": wave_step.devito(start)}
-        handicap = wave_step.STEPS / wave_step.DEVITO_STEPS
-    elif sketch == "refract":
-        both = refraction.contenders(work, width, height)
-    elif sketch == "chladni":
-        start_taichi()
-        both = sand.contenders(work, width, height)
-    else:
-        start_taichi()
-        both = {
-            make.__name__: make(work, width, height) for make in (particles.ours, particles.taichi)
-        }
-    (_, ours), (name, theirs) = side_by_side(both, 3, 0.1).items()
-    return {"peer": name, "x peer": handicap * theirs / ours}
 
 
 def commands(screen: rig.Rig, sketch: str, shape: str, preset: str, values: dict) -> dict:
@@ -106,12 +84,11 @@ def measure():
         for sketch in rig.SKETCHES:
             screen.warm(sketch)
             rows = {}
-            for label, preset, values, work in cases(sketch):
+            for label, preset, values in cases(sketch):
                 for size in SIZES:
                     shape = "{}x{}".format(*size)
                     rows[label, size] = row = apart(api, sketch, size, preset, values)
                     row |= commands(screen, sketch, shape, preset, values) if everything else {}
-                    row |= apart(peer, sketch, work, *size) if work else {}
                     yield f"{sketch} {label} {shape}", line(row.get(key, "") for key in COLUMNS)
             growths += growth(rows, sketch)
     yield from growths

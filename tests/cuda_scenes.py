@@ -68,6 +68,7 @@ def water():
     swell = Swell(pool.shape)
     swell.advance(0.1, [(0.02, 0.6, 30)], 0.1, pool.height, 0.05)
     canvas.begin(0.0, 1 / 60, 0.0)
+    canvas.field(pool.height, "tide", -1, 1)
     canvas.refract(
         swell.height, sb.Picture(np.random.default_rng(4).random((9, 16, 3))), fringe=0.1
     )

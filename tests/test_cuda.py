@@ -21,6 +21,7 @@ def in_own_process(mode, out, **env):
         env=environment(**env),
         capture_output=True,
         text=True,
+        timeout=400,
     )
     assert done.returncode == 0, done.stderr
 

@@ -1,6 +1,7 @@
 """The solver in cells and steps, against closed forms and a plain double-precision solver."""
 
 import math
+import platform
 
 import numpy as np
 import pytest
@@ -180,11 +181,14 @@ def test_the_stability_limit_and_that_a_dead_field_says_so():
 
 @pytest.mark.parametrize("edges", ["fixed", "open"])
 def test_a_damped_field_has_no_denormals(edges):
+    if platform.machine().lower() not in ("x86_64", "amd64") or compute.device() != "cpu":
+        pytest.skip("only x86 is slowed by them")
     pool = holding(1e-15 * ripple((21, 21), 10, 10, 3), edges)
     for _ in range(60):
         heights = np.abs(after(pool, 40, 0.5, 0.9))
-        assert not ((heights > 0) & (heights < 1e-30)).any()
+        assert not ((heights > 0) & (heights < np.finfo(np.float32).tiny)).any()
     assert heights.max() < 1e-18
+    assert np.float32(1e-30) * np.float32(1e-10) > 0  # The thread's own settings are back.
 
 
 def phasor(pool, period, steps):

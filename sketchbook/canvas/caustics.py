@@ -108,14 +108,18 @@ def _spread(patch: Any, light: Array, window: Any) -> None:
         _spread_widely(patch, light, window)
         return
     col, across, row, down = -1 - patch[0], patch[1], patch[2], patch[3]
-    first, second = across & 0xFFFF, across >> 16
-    ends = i32(0), down & 0xFFFF, down >> 16, i32(WHOLE)
-    for k in range(3):
-        if within(window, row + i32(k), col):
-            at, strip = place(window, row + i32(k), col), ends[k + 1] - ends[k]
-            accumulate(light, at, strip * first)
-            accumulate(light, at + 1, strip * (second - first))
-            accumulate(light, at + 2, strip * (WHOLE - second))
+    first, second = down & 0xFFFF, down >> 16
+    _spread_row(light, window, row, col, across, first)
+    _spread_row(light, window, row + 1, col, across, second - first)
+    _spread_row(light, window, row + 2, col, across, WHOLE - second)
+
+
+def _spread_row(light: Array, window: Any, row: int, col: int, across: int, share: int) -> None:
+    if within(window, row, col):
+        at, first, second = place(window, row, col), across & 0xFFFF, across >> 16
+        accumulate(light, at, share * first)
+        accumulate(light, at + 1, share * (second - first))
+        accumulate(light, at + 2, share * (WHOLE - second))
 
 
 def _spread_widely(patch: Any, light: Array, window: Any) -> None:

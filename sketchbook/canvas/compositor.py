@@ -180,7 +180,7 @@ def _packed(red: float, green: float, blue: float, top: float, rounding: float) 
 
 def dither_bits(y: int, x: int) -> int:
     """Evenly spread over any patch of pixels, in its upper bits."""
-    return u32(i32(x) * 3242174889 + i32(y) * 2447445414)
+    return u32(i32(x) * -1052792407 + i32(y) * -1847521882)
 
 
 def dither(y: int, x: int) -> float:

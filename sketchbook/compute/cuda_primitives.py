@@ -14,7 +14,8 @@ TILE = 64
 
 
 def _inline(function: Any) -> Any:
-    return cuda.jit(function, device=True)
+    # The simulator takes locks round every device function, which can starve its threads.
+    return function if SIMULATED else cuda.jit(function, device=True)
 
 
 if SIMULATED:
