@@ -169,3 +169,11 @@ def test_no_name_in_a_take_reaches_this_machines_files(tmp_path):
     outside = str(tmp_path / "planted" / "a.py")
     assert len(replayed(take(outside, {}, outside))) == 1
     assert set(tmp_path.rglob("*")) == before
+
+
+@pytest.mark.parametrize("sketch", ["wave", "chladni", "refract", "flow"])
+def test_a_version_1_take_of_each_bundled_sketch_looks_as_it_did(sketch):
+    """Each picture is the take's last frame, from the release that recorded it."""
+    sketchbook("replay", SAMPLES / f"version-1-{sketch}.take", "--trust", "-o", "last.png")
+    then = picture(SAMPLES / f"version-1-{sketch}.png").astype(int)
+    assert then.std() > 10 and np.abs(picture("last.png") - then).mean() < 1.5
