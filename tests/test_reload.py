@@ -145,3 +145,40 @@ def test_the_overlay_flashes_only_the_changed_line_and_only_for_a_moment():
     pitch = len(rows)
     assert 4 < pitch < 16 and rows[0] == 11 * pitch
     assert np.array_equal(calm, later) and (calm & 255).max() > 150
+
+
+def edited(setup, old, new):
+    """The sketch after one tick and an edit to its `setup`, or to what stands above its class."""
+    source = SKETCH.replace("self.x = 0.1", "self.x = 0.1; " + setup).replace(
+        "class Walker",
+        "import dataclasses\n@dataclasses.dataclass(slots=True)\nclass Ball:\n"
+        "    size: float = 1.0\n    held: object = None\n\nclass Walker",
+    )
+    source = source.replace('"step"', "self.a[0] += 1")
+    stage, name, told = staged(source, source.replace(old, new))
+    stage.advance()
+    stage.advance([ev.Reload(name, 1), ev.Late(stepped=False)])
+    assert not told
+    return stage.layers[0].built.sketch
+
+
+def test_an_edit_to_a_slotted_starting_value_takes_effect():
+    sketch = edited("self.a, self.ball = [0], Ball()", "size: float = 1.0", "size: float = 2.0")
+    assert (sketch.ball.size, sketch.a) == (2.0, [1])
+
+
+def test_a_new_name_for_a_running_attribute_is_the_same_object():
+    sketch = edited("self.a = np.zeros(2); pass", "; pass", "; self.b = self.a")
+    assert sketch.b is sketch.a and sketch.a[0] == 1
+
+
+@pytest.mark.parametrize("held", ["self.a", "self.a[:1]"])
+def test_what_an_edited_attribute_holds_stays_shared_with_it(held):
+    sketch = edited(f"self.a = np.zeros(2); self.ball = Ball(3.0, {held})", "3.0", "4.0")
+    assert np.shares_memory(sketch.ball.held, sketch.a) and sketch.ball.size == 4.0
+    assert sketch.x == pytest.approx(0.3)
+
+
+def test_sharing_only_the_world_resets_nothing():
+    setup = "self.a = [0, world.size, world.rng]; self.ball = Ball(3.0, [world.size, world.rng])"
+    assert edited(setup, "3.0", "4.0").a[0] == 1

@@ -274,3 +274,15 @@ def test_every_scene_of_the_demo_draws():
     assert sum(scene.seconds for scene in stage.show.scenes) == pytest.approx(120, abs=10)
     frames = [play(stage, 3, ev.Cue(scene.name)) for scene in stage.show.scenes]
     assert all((a != b).any() and a.any() for a, b in itertools.pairwise(frames))
+
+
+def test_an_output_that_raises_is_reported_as_its_own_layers_fault():
+    write("relay.py", RELAY)
+    write("broken.py", RELAY.replace("np.full((2, 2), self.total)", "1 / 0"))
+    told, wire = [], {"relay.fed": "broken.count"}
+    stage = staged("broken.py", "relay.py", connections=wire, report=told.append)
+    play(stage, 2)
+    assert told[0].endswith("broken.py:14: ZeroDivisionError: division by zero")
+    assert [bool(layer.failures) for layer in stage.layers] == [True, False]
+    with pytest.raises(SketchbookError, match=r"broken.py:14"):
+        play(staged("broken.py", "relay.py", connections=wire))

@@ -52,7 +52,8 @@ class Built:
             self.sketch._host = self
             self.sketch.__init__()
             rng = np.random.default_rng([seed, order.twin])
-            self.sketch.setup(World(world_size.copy(), rng, self._beside, compute.array))
+            self._size = world_size.copy()
+            self.sketch.setup(World(self._size, rng, self._beside, compute.array))
             start = state.attributes(self.sketch)
             self.starts = {name: state.fingerprint(value) for name, value in start.items()}
             self.may_be_infinite = {
@@ -105,20 +106,31 @@ class Built:
 
     def inherit(self, old: "Built") -> None:
         """Take over each attribute that starts as the old one did: the water keeps moving, and an
-        edited wall still appears.
+        edited wall still appears. Attributes that `setup` made one object stay one.
         """
-        for name, value in state.attributes(old.sketch).items():
-            unedited = self.starts.get(name) == old.starts.get(name)
-            declared = name in self.knobs or (
-                hasattr(self.code.cls, name) and name not in self.starts
-            )
-            if (
-                unedited
-                and not declared
-                and (name in old.may_be_infinite or state.is_finite(value))
-            ):
-                state.adopt_classes(value, self.code.module)
-                vars(self.sketch)[name] = value
+        running = state.attributes(old.sketch)
+        kept = {name: value for name, value in running.items() if self._may_keep(name, value, old)}
+        fresh = state.attributes(self.sketch)
+        by_id = {id(fresh[n]): kept[n] for n in kept if n in fresh and state.shared_parts(fresh[n])}
+        kept |= {n: by_id[id(v)] for n, v in fresh.items() if n not in kept and id(v) in by_id}
+        parts = {
+            name: state.shared_parts(value) - {id(self._size)} for name, value in fresh.items()
+        }
+        # What is held inside an attribute that starts afresh must start afresh with it.
+        while held := [
+            name
+            for name in kept.keys() & parts.keys()
+            if any(parts[name] & parts[other] for other in parts.keys() - kept.keys())
+        ]:
+            kept = {name: value for name, value in kept.items() if name not in held}
+        for name, value in kept.items():
+            state.adopt_classes(value, self.code.module)
+            vars(self.sketch)[name] = value
+
+    def _may_keep(self, name: str, value: Any, old: "Built") -> bool:
+        unedited = self.starts.get(name) == old.starts.get(name)
+        declared = name in self.knobs or (hasattr(self.code.cls, name) and name not in self.starts)
+        return unedited and not declared and (name in old.may_be_infinite or state.is_finite(value))
 
     def release(self) -> None:
         """Free its arrays now. It is part of cycles, which Python may not look for in hours."""

@@ -59,6 +59,11 @@ class Guard:
                 layer.blank()  # A replay could not make the same half of a picture.
             else:
                 self.stalls.append(self._stall(layer))
+        failed, layer.failed_sources = dict(layer.failed_sources), []
+        for source, cause in failed.items():
+            if not source.stopped:
+                self._tell(blame(cause, source.built.path))
+                self._recover(source, cause)
 
     def _stall(self, layer: Layer, when: str = "") -> ev.Stall:
         leaving = layer not in self._scenes.playing.layers

@@ -29,6 +29,8 @@ class Layer:
         self.plan, self.name = plan, plan.name
         self.canvas = Canvas(size)
         self.sources: dict[str, tuple[Layer, str]] = {}
+        self.failed_sources: list[tuple[Layer, Exception]] = []
+        """Those whose outputs raised while this layer read them, until that has been dealt with."""
         self.failures = 0
         """Ticks in a row in which it has failed."""
         self.stopped = False
@@ -107,7 +109,8 @@ class Layer:
             return pictures.LivePicture(source.canvas.compositor.pixels)
         try:
             return getattr(source.built.sketch, output)()
-        except Exception:  # A layer that fails takes nothing else down.
+        except Exception as error:  # It is the other layer's fault, so this one plays on.
+            self.failed_sources.append((source, error))
             return None
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from pathlib import PurePath
-from types import FunctionType, MethodType, ModuleType
+from types import FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import xxhash
 
 from sketchbook import compute
 from sketchbook.discovery.loader import MODULE_PREFIX
+from sketchbook.sketch import World
 
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, range, PurePath, np.generic)
 DEEPEST = 8
@@ -31,7 +32,14 @@ def _parts(value: Any) -> list[Any]:
         return list(value)
     if isinstance(value, type | FunctionType | MethodType | ModuleType):
         return []
-    return list(attributes(value).values()) if hasattr(value, "__dict__") else []
+    slots = (
+        getattr(value, name, None)
+        for cls in type(value).__mro__
+        if _is_users(cls)
+        for name, member in vars(cls).items()
+        if isinstance(member, MemberDescriptorType)
+    )
+    return [*slots, *(attributes(value).values() if hasattr(value, "__dict__") else ())]
 
 
 def fingerprint(value: Any) -> int:
@@ -71,6 +79,27 @@ def _walk(value: Any, depth: int = 3) -> Iterator[Any]:
     if depth and (isinstance(value, dict | list | tuple) or _is_users(type(value))):
         for part in _parts(value):
             yield from _walk(part, depth - 1)
+
+
+def shared_parts(value: Any) -> set[int]:
+    """The ids of what it holds that another attribute could hold too, and see changes through.
+
+    What every `setup` is handed does not count, or all of a sketch's state would be one piece.
+    """
+    parts = (getattr(part, "base", None) if _is_view(part) else part for part in _walk(value))
+    return {id(part) for part in parts if _can_change(part)}
+
+
+def _is_view(part: Any) -> bool:
+    return isinstance(part, np.ndarray) and part.base is not None
+
+
+def _can_change(part: Any) -> bool:
+    if isinstance(part, World | type | FunctionType | MethodType | ModuleType):
+        return False
+    if isinstance(part, np.ndarray):
+        return part.flags.writeable
+    return isinstance(part, list | dict | set) or hasattr(part, "__dict__") or _is_users(type(part))
 
 
 def is_finite(value: Any) -> bool:

@@ -18,6 +18,7 @@ import sketchbook
 from sketchbook import compute, folders
 from sketchbook import events as ev
 from sketchbook.engine.compose import show_file
+from sketchbook.engine.layer import Layer
 from sketchbook.engine.library import Snapshots, digest, is_code
 from sketchbook.engine.plan import LayerPlan, Request, Scene, Show
 from sketchbook.engine.stage import Stage
@@ -127,8 +128,7 @@ class Editor:
                 library.path(sketch, revision, name)
         layers = [
             replace(layer.plan, values=layer.values.changed(), maps={})
-            for layer in stage.layers
-            if layer.plan.sketch == sketch
+            for layer in _with_connected(stage.layers, sketch)
         ]
         failing = any(
             layer.failures or layer.stopped for layer in stage.layers if layer.plan.sketch == sketch
@@ -197,6 +197,16 @@ class Editor:
                 if not self._warmer.judge(job).error:
                     mark.touch()
             self._warmer.close()
+
+
+def _with_connected(layers: list[Layer], sketch: str) -> list[Layer]:
+    """A sketch's layers, and the sound ones that feed them or are fed by them, however indirectly."""
+    found = {layer for layer in layers if layer.plan.sketch == sketch}
+    wires = [{layer, source} for layer in layers for source, _ in list(layer.sources.values())]
+    for _ in layers:
+        near = {layer for wire in wires if wire & found for layer in wire}
+        found |= {layer for layer in near if not (layer.failures or layer.stopped)}
+    return [layer for layer in layers if layer in found]
 
 
 def _loosely(path: Path | str) -> str:
