@@ -1,6 +1,7 @@
 """Where sketchbook keeps things. Nothing is ever written beside the installed package."""
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,3 +27,9 @@ def _made(root: str, name: str) -> Path:
     with suppress(OSError):  # Whoever writes there says why it failed; a reader finds nothing.
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     return folder
+
+
+def without_home(text: str) -> str:
+    """A path or a message, with `~` for the home folder. Its name is nobody else's business."""
+    home = os.path.expanduser("~").rstrip("/\\")
+    return re.sub(rf"(?<![\w./\\-]){re.escape(home)}(?=[/\\])", "~", text) if home else text

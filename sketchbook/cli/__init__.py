@@ -5,7 +5,7 @@ import logging
 import os
 import sys
 import traceback
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn, TextIO
 
 import typer
 
@@ -59,10 +59,29 @@ class _Terminal(logging.Handler):
             return
 
 
+class _Pipe(io.FileIO):
+    """Once its reader has gone, as `head` does, what is written is dropped."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
+def _outliving_its_reader(stream: TextIO) -> TextIO:
+    """Otherwise every `print` in a sketch would then be a fault."""
+    if not isinstance(stream, io.TextIOWrapper) or stream.isatty():
+        return stream
+    pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
+    prompt = stream.line_buffering or stream.write_through
+    # A pipe on Windows cannot take every letter.
+    return io.TextIOWrapper(pipe, stream.encoding, "backslashreplace", line_buffering=prompt)
+
+
 def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, on our cores.
-    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows cannot take every letter.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    sys.stdout, sys.stderr = _outliving_its_reader(sys.stdout), _outliving_its_reader(sys.stderr)
     log = logging.getLogger("sketchbook")
     log.addHandler(_Terminal())
     log.setLevel(logging.DEBUG if os.environ.get("SKETCHBOOK_DEBUG") else logging.INFO)

@@ -1,3 +1,4 @@
+import os
 import re
 from contextlib import closing
 from itertools import takewhile
@@ -64,6 +65,7 @@ def render(
 
     if out == "-":
         standard_output()  # Before any of a sketch's code can print.
+    audio = os.path.expanduser(audio)  # as a recipe spells it
     opt.distinct(out, stats, audio)
     opt.claim(stats, overwrite)
     if seeds and (loop or not is_still(out)):
@@ -78,6 +80,8 @@ def render(
     library = Library(Catalog(plugins.sketches))
     plan = setting_up.plan(compose(request, library), opt.size(size), fps, seed, bpm)
     reel = Reel(plan, library, plan.size, pen=pen)
+    if overwrite:
+        setting_up.spare_inputs(request, plan, library, out, stats, audio=audio)
     first = opt.ticks(start, plan.fps, "--start")
     # With nobody to give a cue, a scene without `seconds` is the last.
     timed = list(takewhile(bool, (scene.seconds for scene in plan.show.scenes)))

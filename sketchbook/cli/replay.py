@@ -1,4 +1,5 @@
 import logging
+import os
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -64,6 +65,7 @@ def replay(
     from sketchbook.ports import Output, Source
     from sketchbook.window.pen import pen
 
+    take, audio = take.expanduser(), os.path.expanduser(audio)  # as a recipe spells them
     opt.distinct(take, out, stats, audio)
     opt.claim(stats, overwrite)
     if out == "-":  # before any sketch can print

@@ -1,16 +1,21 @@
 """The first steps of `run`, `render` and `replay`."""
 
 import logging
+import os
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from sketchbook import compute
 from sketchbook.cli import options
 from sketchbook.compute import choice
+from sketchbook.engine.cast import Cast
 from sketchbook.engine.library import Library
 from sketchbook.engine.plan import Plan, Request, Show, check_plan
 from sketchbook.engine.stage import Stage
 from sketchbook.errors import SketchbookError, unknown
+from sketchbook.sinks import is_folder
 from sketchbook.window.pen import pen
 
 log = logging.getLogger(__name__)
@@ -39,3 +44,42 @@ def use_device(
         return Stage(plan, library, size=size, pen=pen).advance
 
     compute.use(choice.faster(trial, threads) if device == "auto" else device, threads)
+
+
+def spare_inputs(
+    request: Request, plan: Plan, library: Library, *outputs: Path | str | None, audio: str | None
+) -> None:
+    """Refuse to replace any file that the show reads. Only `setup` can tell which those are."""
+    doomed = [path for output in filter(None, outputs) for path in _replaced_by(str(output))]
+    if not doomed:
+        return
+    cast, layers = Cast(plan, library, (16, 16)), []
+    for scene in plan.show.scenes:
+        layers += scene.layers
+        for need in cast.for_scene(scene):
+            with suppress(SketchbookError):  # It will be reported when that scene plays.
+                cast.build(need)[0].release()
+    inputs = [
+        *library.homes.values(),
+        *(library.origin(sketch, name) for sketch, name in library.used),
+        *(Path(str(value)) for layer in layers for value in layer.values.values()),
+        *(Path(preset.rpartition("=")[2]) for preset in request.presets),
+        Path(audio or ""),
+    ]
+    read = set(map(_identity, inputs))
+    if both := next((path for path in doomed if _identity(path) in read), None):
+        raise SketchbookError(f"{both} is one of the inputs. Give the output another name.")
+
+
+def _replaced_by(output: str) -> list[Path]:
+    if is_folder(output):
+        return list(Path(output).glob("frame-*"))
+    return [Path(output)] if os.path.isfile(output) else []
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """The same through any link, and in any case of letters that the disk allows."""
+    with suppress(OSError, RuntimeError, ValueError):
+        status = path.expanduser().stat()
+        return status.st_dev, status.st_ino
+    return None

@@ -1,14 +1,32 @@
+from typing import Annotated
+
+from typer import Option
+
 from sketchbook import folders
 from sketchbook.errors import SketchbookError
 
 
-def takes() -> None:
+def takes(
+    prune: Annotated[
+        bool, Option("--prune", help="Delete the stored files that no take needs.")
+    ] = False,
+    older_than: Annotated[
+        float | None, Option(metavar="DAYS", help="With --prune, also delete takes this old.")
+    ] = None,
+) -> None:
     """List the takes in your data folder, oldest first."""
     from rich.filesize import decimal
 
     from sketchbook.engine.take import Take
 
     folder, store = folders.data("takes"), folders.data("assets")
+    if older_than is not None and not (prune and older_than >= 0):
+        raise SketchbookError("--older-than takes 0 or more days, and goes with --prune.")
+    if prune:
+        from sketchbook.engine.pruning import prune_takes
+
+        gone, files, size = prune_takes(folder, store, older_than)
+        print(f"Deleted {gone} takes and {files} stored files, which frees {decimal(size)}.")
     paths = sorted(folder.glob("*.take"))
     width = max((len(path.name) for path in paths), default=0)
     for path in paths:

@@ -16,6 +16,7 @@ from types import FunctionType
 from typing import Any
 
 import numba
+import xxhash
 from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
@@ -23,6 +24,8 @@ from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
 from sketchbook import folders
+
+CHECKSUM_BYTES = 8
 
 
 @cache
@@ -43,19 +46,22 @@ def rehoused(function: Any, digest: str) -> Any:
 
 
 class OnDisk(NullCache):
-    """A dispatcher's cache. A folder that is full or cannot be written costs only another compile."""
+    """A dispatcher's cache. A damaged file, or a folder that cannot be written, costs only a compile."""
 
     def __init__(self, digest: str) -> None:
         self._digest = digest
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            saved = pickle.loads(self._path(signature).read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError):
+            content = self._path(signature).read_bytes()
+        except OSError:
+            return None
+        checksum, saved = content[:CHECKSUM_BYTES], content[CHECKSUM_BYTES:]
+        if checksum != xxhash.xxh3_64_digest(saved):  # A power cut can leave zeros in a whole file.
             return None
         # numba's own way to load first sets up its whole compiler, which takes half a second.
         rtsys.initialize(context)
-        return CompileResult._rebuild(context, *saved)
+        return CompileResult._rebuild(context, *pickle.loads(saved))
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals or result.lifted:  # These hold only in this process.
@@ -63,7 +69,8 @@ class OnDisk(NullCache):
         path = self._path(signature)
         with suppress(OSError):
             part = path.with_suffix(f".{os.getpid()}")
-            part.write_bytes(serialize.dumps(result._reduce()))
+            saved = serialize.dumps(result._reduce())
+            part.write_bytes(xxhash.xxh3_64_digest(saved) + saved)
             part.replace(path)
 
     def _path(self, signature: Any) -> Path:

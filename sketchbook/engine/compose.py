@@ -16,6 +16,7 @@ from sketchbook.engine.plan import MOST_LAYERS, MOST_SCENES, LayerPlan, Request,
 from sketchbook.engine.values import with_mixing
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.events import MASTER
+from sketchbook.folders import without_home
 from sketchbook.params import Knob
 
 VERSION = 1
@@ -67,7 +68,7 @@ class _Composer:
             with place(path):
                 show = self._read(path)
         else:
-            layers = _named([LayerPlan("", sketch) for sketch in request.sketches])
+            layers = _named([LayerPlan("", without_home(sketch)) for sketch in request.sketches])
             show = Show(" + ".join(layer.name for layer in layers), [Scene("main", layers)])
             for layer in layers:
                 self._code(layer)

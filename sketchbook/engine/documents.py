@@ -12,6 +12,7 @@ import msgspec
 from sketchbook.engine.modulation import Mapping as Modulation
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.events import Value
+from sketchbook.folders import without_home
 from sketchbook.params import Knob
 
 T = TypeVar("T", bound=msgspec.Struct)
@@ -68,8 +69,10 @@ def values(
     for name, value in parsed.items():
         if folder and knobs[name].kind == "file" and value:
             parsed[name] = path = near_here(folder / Path(str(value)).expanduser())
-            if not os.path.isfile(path):
+            if not os.path.isfile(os.path.expanduser(path)):
                 raise SketchbookError(f"{name}: There is no file {path}. Check the path.")
+        elif knobs[name].kind == "file" and value:
+            parsed[name] = without_home(str(value))
     return parsed
 
 
@@ -78,9 +81,12 @@ def maps(knobs: Mapping[str, Knob], raw: Mapping[str, str]) -> dict[str, str]:
 
 
 def near_here(path: Path) -> str:
-    """Relative to the current folder where it lies under it, so that takes hold no home folder."""
-    path = Path(os.path.abspath(path))
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+    """Relative to the current folder where it lies under it, and never with the home folder's name."""
+    path, here = Path(os.path.abspath(path)), Path.cwd()
+    short = without_home(str(path))
+    if short != str(path) and not here.is_relative_to(Path.home()):
+        return short
+    return str(path.relative_to(here)) if path.is_relative_to(here) else short
 
 
 def _knob(knobs: Mapping[str, Knob], name: str) -> Knob:

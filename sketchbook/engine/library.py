@@ -29,13 +29,18 @@ def is_code(name: str) -> bool:
     return not name or name.lower().endswith(".py")
 
 
+def is_typed(name: str) -> bool:
+    """Such a file is the performer's data. Any other is part of the sketch, and may be run by it."""
+    return name.startswith("@")
+
+
 def digest(path: Path) -> str:
     with path.open("rb") as content:
         return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def trust_mark(content_digest: str) -> Path:
-    """A file that exists once this user has run the code with that digest."""
+    """A file that exists once this user has run a sketch with that code or side file."""
     return folders.data("trusted") / content_digest
 
 
@@ -53,7 +58,7 @@ class Library:
         return self.homes[sketch]
 
     def origin(self, sketch: str, name: str) -> Path:
-        if name.startswith("@"):
+        if is_typed(name):
             return Path(name[1:]).expanduser().absolute()
         return self.home(sketch).parent / name if name else self.home(sketch)
 
@@ -89,18 +94,18 @@ class Snapshots(Library):
         super().__init__(catalog)
         self.store = store
         self.blobs: dict[Key, str] = {}
-        self.news: deque[Key] = deque(maxlen=100_000)
+        self.news: deque[Key] = deque()
         """Keys as they are added, for the take."""
         self.asked: dict[Path, set[str]] = {}
         """The sketches that have asked for each file on disk, whether or not it was there."""
-        self._known: dict[tuple[Path, int, int], str] = {}
+        self._known: dict[tuple[Path, bool, int, int], str] = {}
 
     def path(self, sketch: str, revision: int, name: str) -> Path:
         if (sketch, revision, name) not in self.blobs:
             self.watch(sketch, name)
             origin = self._use(sketch, name)
             try:
-                self.adopt((sketch, revision, name), self._stored(origin, is_code(name)))
+                self.adopt((sketch, revision, name), self._stored(origin, name))
             except OSError as error:
                 raise SketchbookError(
                     f"Cannot copy {origin} to {self.store}: {error.strerror}."
@@ -120,9 +125,9 @@ class Snapshots(Library):
             text = text.replace(str(self.store / blob), name.removeprefix("@") or sketch)
         return text
 
-    def _stored(self, origin: Path, code: bool) -> str:
-        status = origin.stat()
-        version = origin, status.st_mtime_ns, status.st_size
+    def _stored(self, origin: Path, name: str) -> str:
+        status, code = origin.stat(), is_code(name)
+        version = origin, is_typed(name), status.st_mtime_ns, status.st_size
         if not code and version in self._known:
             return self._known[version]
         ending = origin.suffix.lower()
@@ -138,10 +143,11 @@ class Snapshots(Library):
                 os.replace(partial_copy, self.store / blob)
             finally:
                 Path(partial_copy).unlink(missing_ok=True)
-        if code:
-            with suppress(OSError):
+        with suppress(OSError):
+            os.utime(self.store / blob)  # `takes --prune` spares what is in use.
+            if code or not is_typed(name):
                 trust_mark(blob[:64]).touch()
-        else:
+        if not code:
             self._known[version] = blob
         return blob
 

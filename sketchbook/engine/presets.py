@@ -44,7 +44,7 @@ def load(
     known = available(sketch)
     if name not in known and not name.lower().endswith(".toml"):
         raise unknown("preset", name, known)
-    path = known.get(name, Path(name))
+    path = known.get(name, Path(name).expanduser())
     with documents.place(path):
         preset = documents.shaped(documents.read(path, VERSION), _File)
         return documents.values(knobs, preset.set, path.parent), documents.maps(knobs, preset.map)

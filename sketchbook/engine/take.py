@@ -1,11 +1,11 @@
 """A performance as a log: one JSON value a line, appended as the show runs. See docs/formats.md."""
 
 import itertools
-import queue
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, BinaryIO, cast
 
 import msgspec
 from msgspec import Struct
@@ -63,7 +63,8 @@ _lines = msgspec.json.Decoder(At | File | Data)
 
 
 class TakeWriter:
-    """Writes on its own thread, so neither a slow disk nor a full one reaches the show.
+    """Writes on its own thread and by its own clock, so a slow disk never reaches the show, and a
+    stuck show loses nothing. What a full disk refuses waits, and is written when there is room.
 
     With `embed_from`, the files in that store go into the take, and it can be moved.
     The file is made with the first tick, so a show that never starts leaves and replaces nothing.
@@ -74,59 +75,80 @@ class TakeWriter:
         overwrite: bool = False, embed_from: Path | None = None,
     ) -> None:  # fmt: skip
         self.path, self._mode = path, "wb" if overwrite else "xb"
-        self._header, self._store, self._report = header, embed_from, report
-        self._stride = max(int(header.plan.fps * MARK_SECONDS), 1)
-        self._waiting: list[Struct] = []
-        self._last: At | None = None
+        self._store, self._report = embed_from, report
+        self._waiting: deque[Struct] = deque([header])
+        self._latest = self._written = -1
+        """The last tick that was played, and the last that is in the file."""
         self._embedded: set[str] = set()
-        self._batches: queue.SimpleQueue[list[Struct] | None] = queue.SimpleQueue()
-        self._thread = threading.Thread(target=self._drain, name="take", daemon=True)
+        self._file: BinaryIO | None = None
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._keep_writing, name="take", daemon=True)
         self._thread.start()
 
     def note_file(self, key: Key, blob: str) -> None:
         self._waiting.append(File(*key, blob))
 
     def note_tick(self, index: int, events: list[Event]) -> None:
-        self._last = At(index, events)
-        if index % self._stride == 0:
-            self.flush()
-        elif events:
-            self._waiting.append(self._last)
-            self._last = None
-
-    def flush(self) -> None:
-        if self._thread.is_alive():
-            self._batches.put([*self._waiting, *filter(None, [self._last])])
-        self._waiting, self._last = [], None
+        if events:
+            self._waiting.append(At(index, events))
+        self._latest = index
 
     def close(self) -> None:
-        self.flush()
-        self._batches.put(None)
+        self._closing.set()
         self._thread.join()
 
-    def _drain(self) -> None:
-        batches: Iterator[list[Struct]] = (
-            batch for batch in iter(self._batches.get, None) if batch
-        )
-        if not (first := next(batches, None)):
+    def _keep_writing(self) -> None:
+        closing = stopped = False
+        while not closing:
+            closing = self._closing.wait(MARK_SECONDS)
+            try:
+                self._catch_up()
+            except OSError as error:
+                if closing or not stopped:
+                    outlook = (
+                        "What was written is kept" if closing else "It will catch up if it can"
+                    )
+                    self._report(f"The take stopped. {self.path}: {error.strerror}. {outlook}.")
+                stopped = True
+            else:
+                if stopped:
+                    self._report("The take has caught up, with nothing lost.")
+                stopped = False
+        if self._file:
+            self._file.close()
+
+    def _catch_up(self) -> None:
+        # Read first: every event up to this tick is already waiting.
+        if (latest := self._latest) < 0:
             return
-        try:
+        if self._file is None:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with self.path.open(self._mode) as file:
-                self._report(f"Take: {self.path}")
-                for batch in itertools.chain([[self._header, *first]], batches):
-                    for line in batch:
-                        for each in itertools.chain(self._content(line), [line]):
-                            file.write(msgspec.json.encode(each) + b"\n")
-                    file.flush()
-        except OSError as error:
-            self._report(
-                f"The take stopped, and what was written is kept. {self.path}: {error.strerror}."
-            )
+            self._file = cast(BinaryIO, self.path.open(self._mode, buffering=0))
+            self._report(f"Take: {self.path}")
+        while self._waiting:
+            self._append(self._file, self._waiting[0])
+            self._waiting.popleft()
+        if latest > self._written:
+            self._append(self._file, At(latest, []))
+
+    def _append(self, file: BinaryIO, line: Struct) -> None:
+        """All of a line and the content that goes with it, or nothing."""
+        start = file.tell()
+        try:
+            for each in itertools.chain(self._content(line), [line]):
+                rest = memoryview(msgspec.json.encode(each) + b"\n")
+                while rest:
+                    rest = rest[file.write(rest) :]
+        except OSError:
+            file.truncate(file.seek(start))
+            raise
+        if isinstance(line, At):
+            self._written = line.index
+        elif isinstance(line, File):
+            self._embedded.add(line.blob)
 
     def _content(self, line: Struct) -> Iterator[Data]:
         if isinstance(line, File) and self._store and line.blob not in self._embedded:
-            self._embedded.add(line.blob)
             with (self._store / line.blob).open("rb") as source:
                 yield Data(line.blob, source.read(CHUNK_BYTES))  # even of an empty file
                 while chunk := source.read(CHUNK_BYTES):

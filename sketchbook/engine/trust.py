@@ -3,22 +3,31 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from sketchbook.engine.library import Shelf, digest, is_code, trust_mark
+from sketchbook import folders
+from sketchbook.engine.library import Shelf, digest, is_code, is_typed, trust_mark
 from sketchbook.errors import SketchbookError
 
 
 def check_trust(shelf: Shelf, installed: Iterable[Path]) -> None:
-    folders = {path.parent for path in installed}
-    known = {digest(path) for folder in folders for path in folder.glob("*.py")}
-    strange = {
-        blob: key
-        for key, blob in shelf.blobs.items()
-        if is_code(key[2]) and blob[:64] not in known and not trust_mark(blob[:64]).exists()
-    }
+    """A sketch's side files count as its code, since it may unpickle or evaluate them."""
+    homes = {path.parent for path in installed}
+    known = {digest(path) for home in homes for path in home.glob("*.py")}
+
+    def familiar(name: str, blob: str) -> bool:
+        if blob[:64] in known or trust_mark(blob[:64]).exists():
+            return True
+        # This user's own shows put files there, and did so before side files had marks.
+        return not is_code(name) and (is_typed(name) or (folders.data("assets") / blob).exists())
+
+    strange = {blob: key for key, blob in shelf.blobs.items() if not familiar(key[2], blob)}
     if strange:
         listings = [
             f"----- {key[2] or key[0]}, revision {key[1]} -----\n"
-            + shelf.path(*key).read_text("utf-8", errors="backslashreplace")
+            + (
+                shelf.path(*key).read_text("utf-8", errors="backslashreplace")
+                if is_code(key[2])
+                else f"(a file that {key[0]} reads)"
+            )
             for key in strange.values()
         ]
         # Escaped, so that the code cannot hide itself with the terminal's own controls.
@@ -26,6 +35,6 @@ def check_trust(shelf: Shelf, installed: Iterable[Path]) -> None:
             c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in "\n".join(listings)
         )
         raise SketchbookError(
-            f"{text}\nThis take would run the code above, which you have neither run nor installed."
+            f"{text}\nThis take would use the code and files above, which you have neither run nor installed."
             " It could do anything that you can. If you trust it, add --trust."
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import re
 import threading
 import time
@@ -14,6 +15,7 @@ from sketchbook.canvas import Remarks
 from sketchbook.engine import master
 from sketchbook.engine.layer import Layer
 from sketchbook.engine.stage import Stage
+from sketchbook.folders import without_home
 from sketchbook.perform.overlay import Overlay, source_on_show
 from sketchbook.perform.timing import Stats
 from sketchbook.ports import Control, Frame, LayerState, Samples, ShowState
@@ -74,7 +76,7 @@ class Host(ABC):
 
     def tell(self, text: str) -> None:
         log.info("%s", text)
-        self._notice = text, time.monotonic() + NOTICE_SECONDS
+        self._notice = without_home(text), time.monotonic() + NOTICE_SECONDS
 
     def report(self, kind: str, text: str) -> None:
         if kind not in self._reported:
@@ -91,7 +93,7 @@ class Host(ABC):
         elif kind not in self._faults:
             self._faults.add(kind)
             log.error("%s", text)
-        self.error = text
+        self.error = without_home(text.replace(os.getcwd() + os.sep, ""))
 
     def _poll(self) -> None:
         start = self.stage.index * self.stage.dt
@@ -162,5 +164,6 @@ class Host(ABC):
             title=stage.show.title, size=stage.size, layers=layers, scenes=scenes if len(scenes) > 1 else (),
             scene=stage.playing.scene.name, seconds=stage.index * stage.dt, beat=stage.signals.beat,
             bpm=stage.signals.bpm, fps=self.stats.fps, frame_ms=stage.work_seconds * 1000,
-            recording=self._recording(), error=self.error, notice=notice if time.monotonic() < until else "",
+            recording=without_home(self._recording()), error=self.error,
+            notice=notice if time.monotonic() < until else "",
         )  # fmt: skip

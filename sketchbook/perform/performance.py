@@ -48,7 +48,8 @@ class Performance(Host):
         """A scene that was asked for, and is not playing yet."""
         self._bar = -1
         self._learning: ev.Learn | None = None
-        self._unlogged: list[Key] = []
+        self._unlogged: dict[tuple[str, int], list[Key]] = {}
+        """The files of each sketch and revision that the take does not have yet."""
 
     def send(self, message: Message, at: float | None = None) -> None:
         if not self._inbox.put(message, at):
@@ -199,7 +200,6 @@ class Performance(Host):
         elif command == "clip" and self.capture:
             if not self.take:
                 raise SketchbookError("A clip is made from the take, and this show keeps none.")
-            self.take.flush()
             self.capture.clip(self.take.path, self.soundtrack)
         return []
 
@@ -207,12 +207,12 @@ class Performance(Host):
         """Only the files of revisions that were played: a failed edit stays out of the take."""
         assert self.take
         while self._library.news:
-            self._unlogged.append(self._library.news.popleft())
+            key = self._library.news.popleft()
+            self._unlogged.setdefault(key[:2], []).append(key)
         played = self.stage.cast.played
-        for key in [key for key in self._unlogged if key[1] == 0 or key[:2] in played]:
-            self._unlogged.remove(key)
-            self.take.note_file(key, self._library.blobs[key])
-        del self._unlogged[:-256]
+        for version in [each for each in self._unlogged if each[1] == 0 or each in played]:
+            for key in self._unlogged.pop(version):
+                self.take.note_file(key, self._library.blobs[key])
 
     def _presets(self, layer: Layer) -> tuple[str, ...]:
         path, now = layer.built.path, time.monotonic()

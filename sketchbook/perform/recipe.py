@@ -11,6 +11,7 @@ from sketchbook.engine.layer import Layer
 from sketchbook.engine.plan import Plan, Request
 from sketchbook.engine.values import Values
 from sketchbook.events import MASTER, Value
+from sketchbook.folders import without_home
 
 
 def as_typed(value: Value) -> str:
@@ -63,7 +64,12 @@ def write(
         layer.name: {"sketch": layer.plan.sketch, "parameters": layer.values.current}
         for layer in layers
     }
-    made = {"version": 1, "command": command, "seed": plan.seed, "layers": played}
+    made = {
+        "version": 1,
+        "command": list(map(without_home, command)),
+        "seed": plan.seed,
+        "layers": played,
+    }
     return json.dumps(
         made | ({"master": master.changed()} if master else {}), separators=(",", ":")
     )

@@ -39,7 +39,7 @@ class Reel:
     is_take: bool = False
     """A take holds its own cues and rebuilds, and went on through its sketches' faults."""
     smooth: bool = False
-    """Draw the frames that the show had no time for."""
+    """Step and draw the frames that the show had no time for."""
     quick: bool = False
     """Draw only the last seconds before the first frame that is wanted."""
 
@@ -64,7 +64,7 @@ class Player:
         stage, reel = self.stage, self.reel
         events = [*([] if reel.is_take else stage.wishes()), *next(self._script, [])]
         if reel.smooth:
-            events = [event for event in events if event != ev.Late(stepped=True)]
+            events = [event for event in events if not isinstance(event, ev.Late)]
         if not draw and not any(isinstance(event, ev.Late) for event in events):
             events.append(ev.Late(stepped=True))
         if (frame := stage.advance(events, wanted_in)) is not None:

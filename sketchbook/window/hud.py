@@ -1,6 +1,5 @@
 """What the window draws over the picture for the performer. None of it is captured."""
 
-import os
 import textwrap
 from typing import Any
 
@@ -47,8 +46,7 @@ def draw_lines(
         lines += [("   ·   ".join(parts), ALARM if show.recording else SOFT)]
         lines += [(text, INK) for text in (*remarks.captions, show.notice) if text]
     if master["errors"]:
-        short = show.error.replace(os.getcwd() + os.sep, "")
-        for text in (remarks.warning, short):
+        for text in (remarks.warning, show.error):
             lines += [
                 (part, ALARM)
                 for part in reversed(textwrap.wrap(text, max(room[0] * 2 // 15, 20))[:4])
