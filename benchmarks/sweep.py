@@ -1,6 +1,6 @@
 """Every sketch, scene, view and preset, at four sizes and at ten times the work, by each interface.
 
-SWEEP=api leaves out `render` and the window, which take most of the time.
+`render` and the window take most of the time, so only SWEEP=all gives them every row.
 """
 
 import multiprocessing
@@ -78,7 +78,7 @@ def growth(rows: dict, sketch: str):
 
 
 def measure():
-    everything, growths = os.environ.get("SWEEP") != "api", []
+    everything, growths = os.environ.get("SWEEP") == "all", []
     yield "", line(COLUMNS)
     with rig.screen(1920, 1280) as screen:
         for sketch in rig.SKETCHES:
@@ -88,7 +88,8 @@ def measure():
                 for size in SIZES:
                     shape = "{}x{}".format(*size)
                     rows[label, size] = row = apart(api, sketch, size, preset, values)
-                    row |= commands(screen, sketch, shape, preset, values) if everything else {}
+                    if everything or label == "plain" or (label, size) == ("tenfold", USUAL):
+                        row |= commands(screen, sketch, shape, preset, values)
                     yield f"{sketch} {label} {shape}", line(row.get(key, "") for key in COLUMNS)
             growths += growth(rows, sketch)
     yield from growths
