@@ -11,14 +11,7 @@ from sketchbook.canvas.caustics import bending, caustics
 from sketchbook.canvas.compositor import Compositor, dither
 from sketchbook.canvas.stretch import scaled_at, slopes_at, stretch
 from sketchbook.compute.device import Kernel, in_lanes
-from sketchbook.compute.maths import (
-    Array,
-    clamp,
-    f32,
-    i32,
-    sqrt,
-    u32,
-)
+from sketchbook.compute.maths import Array, clamp, f32, i32, sqrt, u32
 from sketchbook.compute.texture import FINE, FULL, channels, sampled
 
 PLAIN_LIGHT = 96.0
@@ -76,10 +69,8 @@ def _looking(shaded: bool, fringed: bool) -> Kernel:
             facing = clamp(1.0 + east * (0.6 * lighting[0]) + south * (0.8 * lighting[0]), 0.2, 1.8)
             # The sun's glint, and the sky, which a steep surface reflects more of.
             u, v = east - 0.1, south - 0.16
-            sun, sky = (
-                (1 / 900) / (1 / 900 + u * u + v * v),
-                min(east * east + south * south, 0.25 / 0.35),
-            )
+            sun = (1 / 900) / (1 / 900 + u * u + v * v)
+            sky = min(east * east + south * south, 0.25 / 0.35)
             shine = (1.6 * lighting[1]) * sun * sun + (0.35 * lighting[1]) * sky
         col, row = f32(i32(x * FINE)), f32(y * FINE)
         if fringed:

@@ -123,12 +123,8 @@ def hairline(dots: bool) -> Kernel:
             dx = 0.85 * across
             x -= 0.5 * dx
         side_x, side_y = (0.0, 0.85 * gap) if dots else (-dy * gap / length, dx * gap / length)
-        dx, dy, weight, colors = (
-            dx * step,
-            dy * step,
-            256.0 * length * step * gap,
-            ink_of(record[1]),
-        )
+        dx, dy = dx * step, dy * step
+        weight, colors = 256.0 * length * step * gap, ink_of(record[1])
         for strand in range(strands):
             aside = f32(strand) - 0.5 * f32(strands - 1)
             px, py = x + 0.5 * dx + aside * side_x - 0.5, y + 0.5 * dy + aside * side_y - 0.5

@@ -59,7 +59,7 @@ class _Terminal(logging.Handler):
             return
 
 
-class _Pipe(io.FileIO):
+class _ForgivingFile(io.FileIO):
     """Once its reader has gone, as `head` does, what is written is dropped."""
 
     def write(self, data: Any) -> int:
@@ -71,12 +71,14 @@ class _Pipe(io.FileIO):
 
 def _outliving_its_reader(stream: TextIO) -> TextIO:
     """Otherwise every `print` in a sketch would then be a fault."""
-    if not isinstance(stream, io.TextIOWrapper) or stream.isatty():
+    if not isinstance(stream, io.TextIOWrapper):
         return stream
-    pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
+    stream.reconfigure(errors="backslashreplace")  # A pipe on Windows cannot take every letter.
+    if stream.isatty():
+        return stream
+    pipe = io.BufferedWriter(_ForgivingFile(stream.fileno(), "w", closefd=False))
     prompt = stream.line_buffering or stream.write_through
-    # A pipe on Windows cannot take every letter.
-    return io.TextIOWrapper(pipe, stream.encoding, "backslashreplace", line_buffering=prompt)
+    return io.TextIOWrapper(pipe, stream.encoding, stream.errors, line_buffering=prompt)
 
 
 def main() -> NoReturn:

@@ -6,7 +6,7 @@ only the piece in its hands. No result depends on which thread took which piece.
 
 from typing import Any
 
-from sketchbook.compute.device import Kernel, in_lanes, wants_lanes, whole, wrapping
+from sketchbook.compute.device import Kernel, as_one, in_lanes, wants_lanes, wrapping
 from sketchbook.compute.intrinsics import next_ticket, on_stack
 from sketchbook.compute.lanes import WIDTH, consecutive
 from sketchbook.compute.maths import Array, u64
@@ -19,7 +19,7 @@ SLOTS = RUN // WIDTH
 
 
 def along_row(cell: Kernel) -> Kernel:
-    """Calls `cell(y, x, *args)` for a span of `x`."""
+    """Calls `cell(y, x, *args)` for a span of `x`, in lanes if it asks for that."""
 
     def one_by_one(y: int, first: int, last: int, args: Any) -> None:
         for x in range(first, last):
@@ -76,7 +76,7 @@ def _step_by_step(*cells: Kernel) -> Kernel:
     """Runs each cell function over a span of at most `RUN` cells, and keeps the last one's results."""
     *earlier, cell = cells
     follows = bool(earlier)
-    before, example = (_step_by_step(*earlier), whole(*earlier)) if follows else (cell, cell)
+    before, example = (_step_by_step(*earlier), as_one(*earlier)) if follows else (cell, cell)
 
     @in_lanes
     def keep(y: int, x: Any, first: int, kept: Any, given: Any, args: Any) -> None:
@@ -86,7 +86,7 @@ def _step_by_step(*cells: Kernel) -> Kernel:
     along = along_row(keep)
 
     def span(y: int, first: int, last: int, kept: Any, args: Any) -> None:
-        if follows:
+        if follows:  # The example gives only its type, and is never worked out.
             given = on_stack(SLOTS, example(y, consecutive(first, 1), args[0]))
             before(y, first, last, given, args[0])
             along(y, first, last, (first, kept, given, args[1]))

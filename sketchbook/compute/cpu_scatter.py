@@ -5,10 +5,7 @@ from typing import Any
 from sketchbook.compute.access import prefetch, put
 from sketchbook.compute.cpu_loops import CHUNK, along_row
 from sketchbook.compute.device import Kernel, in_lanes, wants_lanes
-from sketchbook.compute.intrinsics import (
-    copy_record,
-    next_ticket,
-)
+from sketchbook.compute.intrinsics import copy_record, next_ticket
 from sketchbook.compute.maths import Array, clamp, f32, floor, i32, where
 
 
@@ -81,11 +78,11 @@ def over_bands(item: Kernel, finish: Kernel) -> Kernel:
                 totals[k] = 0
             window = i32(top), i32(bottom - top), i32(cols)
             for chunk in range(len(starts)):
+                # The next chunk's records for this band lie far off, so they are asked for early.
                 following = min(chunk + 1, len(starts) - 1)
+                ahead = 4 * (following * CHUNK + starts[following, max(2 * b - 1, 0)])
                 for k in range(0, 256, 16):
-                    prefetch(
-                        records, 4 * (following * CHUNK + starts[following, max(2 * b - 1, 0)]) + k
-                    )
+                    prefetch(records, ahead + k)
                 for first, last in ((max(2 * b - 1, 0), 2 * b + 2), (long, long + 1)):
                     for k in range(
                         chunk * CHUNK + starts[chunk, first], chunk * CHUNK + starts[chunk, last]

@@ -4,11 +4,7 @@ from typing import Any
 
 from sketchbook.compute.access import prefetch
 from sketchbook.compute.device import Kernel
-from sketchbook.compute.intrinsics import (
-    flush_denormals,
-    next_ticket,
-    restore_denormals,
-)
+from sketchbook.compute.intrinsics import flush_denormals, next_ticket, restore_denormals
 from sketchbook.compute.lanes import WIDTH, consecutive
 from sketchbook.compute.lanes.arithmetic import straddling
 from sketchbook.compute.lattice import LEFT, MIRROR, TOP, WRAP, ZERO

@@ -10,7 +10,7 @@ from sketchbook.compute.cuda_primitives import (
     thread_in_grid,
     wait_for_block,
 )
-from sketchbook.compute.device import Kernel, whole
+from sketchbook.compute.device import Kernel, as_one
 from sketchbook.compute.lattice import LEFT, MIRROR, TOP, ZERO
 from sketchbook.compute.maths import Array, f32, i32
 
@@ -35,7 +35,7 @@ def over_items(item: Kernel) -> Kernel:
 
 
 def in_steps(*cells: Kernel) -> Kernel:
-    return over_cells(whole(*cells))
+    return over_cells(as_one(*cells))
 
 
 def scattering(describe: Kernel, item: Kernel) -> Kernel:

@@ -46,15 +46,15 @@ class Step(NamedTuple):
     after: "Step | None" = None
 
     def unrolled(self) -> tuple[tuple[Kernel, ...], tuple[Any, ...]]:
-        """The cells from the first on, and their arguments as `whole` takes them."""
+        """The cells from the first on, and their arguments as `as_one` takes them."""
         cells, args = self.after.unrolled() if self.after else ((), ())
         return (*cells, self.cell), (args, self.args)
 
 
-def whole(*cells: Kernel) -> Kernel:
+def as_one(*cells: Kernel) -> Kernel:
     """`Step`s as one function of `(y, x, args)`."""
     *earlier, cell = cells
-    before = whole(*earlier) if earlier else cell
+    before = as_one(*earlier) if earlier else cell
 
     def first(y: int, x: int, args: Any) -> Any:
         return cell(y, x, *args[1])

@@ -14,6 +14,7 @@ from sketchbook.compute.maths import Array
 
 SWING = 0.1
 SWINGS_A_SECOND = 6
+MEMORY_SECONDS = 1.0
 ROWS, COLS = 36, 64
 """Of the pixels that are looked at."""
 CORNERS = 0, 1, 2, 4, 5, 6, 8, 9, 10
@@ -55,10 +56,10 @@ class _Zone:
         self._swings: deque[float] = deque(maxlen=SWINGS_A_SECOND)
 
     def swings_within_a_second(self, time: float) -> int:
-        return sum(time - swing <= 1 for swing in self._swings)
+        return sum(time - swing <= MEMORY_SECONDS for swing in self._swings)
 
     def spent(self, time: float) -> bool:
-        return len(self._swings) == SWINGS_A_SECOND and time - self._swings[0] <= 1
+        return self.swings_within_a_second(time) == SWINGS_A_SECOND
 
     def swings_at(self, level: float) -> bool:
         rises = self._rising is not True and level - self._low >= SWING

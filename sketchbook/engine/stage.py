@@ -12,7 +12,7 @@ import msgspec
 from sketchbook import compute
 from sketchbook import events as ev
 from sketchbook.canvas.compositor import HALF_LIVES_TO_VANISH
-from sketchbook.engine import master
+from sketchbook.engine import limiter, master
 from sketchbook.engine.cast import Cast, Need
 from sketchbook.engine.faults import Guard
 from sketchbook.engine.layer import Layer, Pen
@@ -26,7 +26,6 @@ from sketchbook.errors import SketchbookError
 from sketchbook.ports import Frame
 from sketchbook.sketch import Tick
 
-FLASH_MEMORY_SECONDS = 1.0
 MOST_HITS = 32
 """In one tick."""
 
@@ -50,7 +49,9 @@ class Stage:
         """What a drawn tick has lately cost."""
         self.exact = True
         """Whether the last frame is just what it would be had nothing been skipped."""
-        self._doubtful, self._doubted_at = False, cast(float | None, None)
+        self._doubtful = False
+        self._doubted_at: float | None = None
+        """The last time at which the flash limiter may have missed or misjudged a frame."""
         self.pen, self.report = pen, report
         self._hand = Hand((self.cast.world_size[0] / 2, 0.5))
         self._hits: list[ev.Hit] = []
@@ -143,7 +144,7 @@ class Stage:
         self.index += 1
         if late:
             return None
-        now, unseen = self.index * self.dt, max(wanted_in - FLASH_MEMORY_SECONDS - 2 * self.dt, 0)
+        now, unseen = self.index * self.dt, max(wanted_in - limiter.MEMORY_SECONDS - 2 * self.dt, 0)
         if self._moved:
             self._moved = False
             self._draw(unseen)
@@ -154,7 +155,7 @@ class Stage:
         if self._doubted_at is not None:
             if self._doubtful or self._mixer.limiter.near_limit(now):
                 self._doubted_at = now
-            self.exact = now - self._doubted_at > FLASH_MEMORY_SECONDS
+            self.exact = now - self._doubted_at > limiter.MEMORY_SECONDS
         if self.index > 1:
             self.work_seconds += (min(time.perf_counter() - began, 1) - self.work_seconds) * 0.1
         return frame

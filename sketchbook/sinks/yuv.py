@@ -33,7 +33,7 @@ class Yuv420:
 
 
 def _light(pixel: int) -> tuple[float, float, float]:
-    """Luma, rounded up by a half, and blue and red as they lie in the pixel."""
+    """Luma plus a half, for rounding; blue; and red, still shifted by its 16 bits."""
     red, green, blue = f32(i32(pixel & 0xFF0000)), f32(i32(pixel & 0xFF00)), f32(i32(pixel & 0xFF))
     luma = 16.5 + red * (LUMA_RANGE * RED / 65536) + blue * (LUMA_RANGE * BLUE)
     return luma + green * (LUMA_RANGE * (1 - RED - BLUE) / 256), blue, red

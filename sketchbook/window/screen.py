@@ -34,7 +34,7 @@ class Fit(NamedTuple):
         return cls((window[0] - width) // 2, (window[1] - height) // 2, width, height)
 
 
-class _Picture(NamedTuple):
+class _Image(NamedTuple):
     size: tuple[int, int]
     image: Any
     """Java's own, so that the window shows it without another copy."""
@@ -44,9 +44,9 @@ class Screen:
     def __init__(self, window: tuple[int, int], dt: float) -> None:
         self.window, self._dt, self._shown_at = window, dt, 0.0
         self._changed = threading.Condition()
-        self._waiting: deque[_Picture] = deque()
-        self._free: list[_Picture] = []
-        self._showing: _Picture | None = None
+        self._waiting: deque[_Image] = deque()
+        self._free: list[_Image] = []
+        self._showing: _Image | None = None
         self._scaled = np.zeros((0, 0), np.uint32)
 
     @property
@@ -61,7 +61,7 @@ class Screen:
             full = len(self._waiting) >= BUFFERS
             spare = self._free.pop() if self._free else self._waiting.popleft() if full else None
         if spare is None or spare.size != size:
-            spare = _Picture(size, opaque_image(size))
+            spare = _Image(size, opaque_image(size))
         if frame.shape != size[::-1]:
             if self._scaled.shape != size[::-1]:
                 self._scaled = np.zeros(size[::-1], np.uint32)

@@ -22,7 +22,7 @@ from sketchbook.compute.lanes import (
 )
 
 
-class _Row:
+class _LastAxis:
     """The last axis of a C array, and an index along it. The other axes' indices do not vary."""
 
     def __init__(self, context: Any, builder: Any, kinds: Any, values: Any) -> None:
@@ -113,11 +113,11 @@ def _varying_part(array: Any, index: Any) -> Any:
 
 
 def _get_item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return _Row(context, builder, signature.args, args).read(1)[0]
+    return _LastAxis(context, builder, signature.args, args).read(1)[0]
 
 
 def _set_item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    _Row(context, builder, signature.args, args).write([args[2]])
+    _LastAxis(context, builder, signature.args, args).write([args[2]])
     return context.get_dummy_value()
 
 
@@ -156,7 +156,7 @@ def _pair(typing: Any, values: Any, index: Any) -> Any:
     value, index = _kinds(values, index)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        row = _Row(context, builder, signature.args, args)
+        row = _LastAxis(context, builder, signature.args, args)
         return context.make_tuple(builder, signature.return_type, row.read(2))
 
     return types.UniTuple(value, 2)(values, index), generate
@@ -168,7 +168,7 @@ def _square(typing: Any, values: Any, index: Any, cols: Any) -> Any:
     value, index = _kinds(values, index)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        row = _Row(context, builder, signature.args, args)
+        row = _LastAxis(context, builder, signature.args, args)
         upper = row.read(2)
         row.start = builder.gep(row.start, [args[2]])
         return context.make_tuple(builder, signature.return_type, upper + row.read(2))
@@ -184,7 +184,7 @@ def _put(typing: Any, values: Any, index: Any, parts: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         given = zip(cgutils.unpack_tuple(builder, args[2]), parts, strict=True)
-        row = _Row(context, builder, signature.args, args)
+        row = _LastAxis(context, builder, signature.args, args)
         row.write([context.cast(builder, part, kind, value) for part, kind in given])
         return context.get_dummy_value()
 
@@ -194,7 +194,7 @@ def _put(typing: Any, values: Any, index: Any, parts: Any) -> Any:
 @intrinsic
 def _four_near(typing: Any, grid: Any, place: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        row = _Row(context, builder, signature.args, args)
+        row = _LastAxis(context, builder, signature.args, args)
         first, last = row.offset(0), builder.sub(row.length, LONG(WIDTH + 3))
         first = builder.select(builder.icmp_signed("<", first, last), first, last)
         picks = builder.sub(row.index, repeated(builder, builder.trunc(first, WORD)))
@@ -213,7 +213,7 @@ def _four_near(typing: Any, grid: Any, place: Any) -> Any:
 @intrinsic
 def _prefetch(typing: Any, values: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        row, byte = _Row(context, builder, signature.args, args), ir.IntType(8)
+        row, byte = _LastAxis(context, builder, signature.args, args), ir.IntType(8)
         kind = ir.FunctionType(ir.VoidType(), [byte.as_pointer(), WORD, WORD, WORD])
         hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         # To be read, into the second cache, as data.
