@@ -34,6 +34,7 @@ READS = FLAT.replace("    def step", "    def setup(self, world):\n        {}\n\
         "render probe.py --set floor=in.png -o link.png",
         "render probe.py --set floor=all/frame-000000.png -o all/",
         "render side.py -o in.png",
+        "render direct.py -o in.png",
         "render late.toml -o in.png",
         "render probe.py -o a.png --stats probe.py",
         "run late.toml --frames 2 --record in.png",
@@ -43,6 +44,7 @@ READS = FLAT.replace("    def step", "    def setup(self, world):\n        {}\n\
 def test_an_output_that_is_also_an_input_is_refused(words):
     write("probe.py", PROBE)
     write("side.py", READS.format("world.file('in.png')"))
+    write("direct.py", READS.format("self.picture = sb.Picture('in.png')"))
     scene = '[[scene]]\nlayer = [{{ sketch = "{}" }}]\n'
     write("late.toml", scene.format("probe.py") + scene.format("side.py"))
     Path("all").mkdir()
@@ -211,12 +213,14 @@ def test_pruning_frees_only_what_no_take_needs():
         age(path, 1)
     write(store / ("c" * 64), "of a show that is starting")
 
-    assert "Deleted 0 takes and 1 stored files" in sketchbook("takes", "--prune").stdout
+    assert "deleted: 0. Stored files deleted: 1." in sketchbook("takes", "--prune").stdout
     assert "--prune" in sketchbook("takes", "--older-than", 7, fails=True).stderr
     said = sketchbook("takes", "--prune", "--older-than", 7).stdout
-    assert "Deleted 1 takes and 1 stored files" in said
+    assert "deleted: 1. Stored files deleted: 1." in said
     sketchbook("replay", *takes.glob("*flat*"), "-o", "a.png")
     assert picture("a.png")[45, 80].tolist() == [0, 0, 255]
     with Live("flat.py") as show:
         show.hears("Take:")
         assert "A show is playing" in sketchbook("takes", "--prune", fails=True).stderr
+        assert show.stop() == 0
+    assert "Freed" in sketchbook("takes", "--prune").stdout

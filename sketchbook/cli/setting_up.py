@@ -15,6 +15,7 @@ from sketchbook.engine.library import Library
 from sketchbook.engine.plan import Plan, Request, Show, check_plan
 from sketchbook.engine.stage import Stage
 from sketchbook.errors import SketchbookError, unknown
+from sketchbook.media import files
 from sketchbook.sinks import is_folder
 from sketchbook.window.pen import pen
 
@@ -61,6 +62,7 @@ def spare_inputs(
                 cast.build(need)[0].release()
     inputs = [
         *library.homes.values(),
+        *files.opened,
         *(library.origin(sketch, name) for sketch, name in library.used),
         *(Path(str(value)) for layer in layers for value in layer.values.values()),
         *(Path(preset.rpartition("=")[2]) for preset in request.presets),

@@ -26,7 +26,7 @@ def takes(
         from sketchbook.engine.pruning import prune_takes
 
         gone, files, size = prune_takes(folder, store, older_than)
-        print(f"Deleted {gone} takes and {files} stored files, which frees {decimal(size)}.")
+        print(f"Freed {decimal(size)}. Takes deleted: {gone}. Stored files deleted: {files}.")
     paths = sorted(folder.glob("*.take"))
     width = max((len(path.name) for path in paths), default=0)
     for path in paths:

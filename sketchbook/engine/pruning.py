@@ -6,8 +6,8 @@ from pathlib import Path
 
 from sketchbook.errors import SketchbookError
 
-PLAYING_SECONDS = 3
-"""A take that was written to this lately is still playing."""
+PLAYING_SECONDS = 1.5
+"""A take that grows within this time is still playing."""
 STARTING_SECONDS = 60
 """A file that was stored this lately may belong to a show that has no take yet."""
 
@@ -16,7 +16,7 @@ def prune_takes(folder: Path, store: Path, older_than_days: float | None) -> tup
     """Gives how many takes and stored files were deleted, and their bytes."""
     try:
         ages = {take: _age(take) for take in folder.glob("*.take")}
-        if any(0 <= age < PLAYING_SECONDS for age in ages.values()):
+        if any(age < PLAYING_SECONDS and _grows(take) for take, age in ages.items()):
             raise SketchbookError("A show is playing. Prune when it has ended.")
         limit = float("inf") if older_than_days is None else older_than_days * 86_400
         old = [take for take, age in ages.items() if age > limit]
@@ -36,6 +36,12 @@ def prune_takes(folder: Path, store: Path, older_than_days: float | None) -> tup
 
 def _age(path: Path) -> float:
     return time.time() - path.stat().st_mtime
+
+
+def _grows(take: Path) -> bool:
+    size = take.stat().st_size
+    time.sleep(PLAYING_SECONDS)
+    return take.stat().st_size > size
 
 
 def _digests_in(take: Path) -> set[str]:

@@ -8,6 +8,8 @@ from pathlib import Path
 from sketchbook.errors import SketchbookError
 
 PathLike = str | os.PathLike[str]
+opened: set[Path] = set()
+"""Every file that a loader has read, so that no output replaces one."""
 
 
 @contextmanager
@@ -17,6 +19,7 @@ def reading(path: PathLike, kind: str) -> Iterator[Path]:
     try:
         if not file.is_file():  # a pipe or a device would block for ever
             raise SketchbookError(f"There is no {kind} file at {file}. Check the path.")
+        opened.add(file)
         yield file
     except SketchbookError:
         raise
