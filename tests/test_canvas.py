@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from PIL import Image
 from scipy import ndimage
-from sketchbook.canvas.caustics import bending, caustics
 
 import sketchbook as sb
 from sketchbook import compute
+from sketchbook.canvas.caustics import bending, caustics
 from sketchbook.fields import Particles, flows
 
 
