@@ -26,6 +26,7 @@ LOOPS = {
     "color": [60],
     "lay": [36],
     "_square": [20],
+    "custom": [80],
     "rings": [27],
     "diffuse": [5],
 }

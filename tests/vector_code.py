@@ -30,6 +30,7 @@ JOBS = [
     ("refract", {}),
     ("chladni", {}),
     ("flow", {"count": 1_000_000}),
+    ("flow", {"field": "custom"}),
     (Path(__file__).parent / "samples" / "own_shaders.py", {}),
 ]
 ARITHMETIC = {

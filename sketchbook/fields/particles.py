@@ -8,7 +8,7 @@ import numpy as np
 
 from sketchbook import compute
 from sketchbook.compute.access import pair, put
-from sketchbook.compute.device import Kernel, wrapping
+from sketchbook.compute.device import Kernel, wants_lanes, wrapping
 from sketchbook.compute.maths import (
     Array,
     counted,
@@ -117,6 +117,9 @@ def _pulled(x: float, y: float, force: tuple[float, ...]) -> tuple[float, float]
 
 @wrapping
 def _mover(velocity: Kernel) -> Kernel:
+    # A user's flow is left to LLVM, which vectorises the loop only if every particle does everything.
+    always = not wants_lanes(velocity)
+
     def move(
         i: int, xy: Array, previous: Array, age: Array, nursery: Any, salt: int, size: Any,
         forces: Any, stride: float, ageing: float, t: float, *args: Any,
@@ -124,17 +127,17 @@ def _mover(velocity: Kernel) -> Kernel:
         x, y = pair(previous, 2 * i)
         vx, vy = counted(velocity(x, y, t, *args), 2, 2)
         next_x, next_y = x + f32(vx) * stride, y + f32(vy) * stride
-        if forces[0][2] != 0.0:
+        if always or forces[0][2] != 0.0:
             a = _pulled(x, y, forces[0])
             next_x, next_y = next_x + a[0], next_y + a[1]
-        if forces[3][2] != 0.0 or forces[2][2] != 0.0 or forces[1][2] != 0.0:
+        if always or forces[3][2] != 0.0 or forces[2][2] != 0.0 or forces[1][2] != 0.0:
             b, c, d = _pulled(x, y, forces[1]), _pulled(x, y, forces[2]), _pulled(x, y, forces[3])
             next_x, next_y = next_x + b[0] + c[0] + d[0], next_y + b[1] + c[1] + d[1]
         older = age[i] + ageing / mix(0.6, 1.4, random(i >> nursery[4], 0))
         # NaN fails these tests, so a particle that a bad flow has lost is born again too.
         inside = (x >= 0.0) & (x <= size[0]) & (y >= 0.0) & (y <= size[1])
         lives = inside & (older < 1.0) & (abs(next_x) + abs(next_y) < 1e4)
-        if in_any_lane(not lives):
+        if always or in_any_lane(not lives):
             new_x, new_y = _birthplace(i, nursery, salt)
             put(previous, 2 * i, (where(lives, x, new_x), where(lives, y, new_y)))
             next_x, next_y = where(lives, next_x, new_x), where(lives, next_y, new_y)

@@ -53,9 +53,9 @@ class _LastAxis:
         """One value, or two neighbours of 32 bits each, from each lane's index on."""
         builder, vector = self._builder, ir.VectorType(self._element, count * WIDTH)
         if not varies(self._kind):
-            both = self.load(self.index, LONG)
-            halves = (builder.trunc(half, WORD) for half in (both, builder.lshr(both, LONG(32))))
-            return [builder.bitcast(half, self._element) for half in halves]
+            return [
+                self.load(builder.add(self.index, LONG(k)), self._element) for k in range(count)
+            ]
         order = list(range(WIDTH))
         if self._kind == Consecutive(count):
             place = self._masked(vector)
