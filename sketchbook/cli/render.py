@@ -81,7 +81,7 @@ def render(
     plan = setting_up.plan(compose(request, library), opt.size(size), fps, seed, bpm)
     reel = Reel(plan, library, plan.size, pen=pen)
     if overwrite:
-        setting_up.spare_inputs(request, plan, library, out, stats, audio=audio)
+        setting_up.refuse_replacing_inputs(request, plan, library, out, stats, audio=audio)
     first = opt.ticks(start, plan.fps, "--start")
     # With nobody to give a cue, a scene without `seconds` is the last.
     timed = list(takewhile(bool, (scene.seconds for scene in plan.show.scenes)))

@@ -109,7 +109,9 @@ def run(
         setting_up.use_device(device, threads, plan, library, plan.size)
         stage = showing.while_java_starts(lambda: Stage(plan, library, pen=pen))
         if overwrite:
-            setting_up.spare_inputs(request, plan, library, take, stats, record, audio=audio)
+            setting_up.refuse_replacing_inputs(
+                request, plan, library, take, stats, record, audio=audio
+            )
         host = Performance(stage, library, request, ticks, spare)
         leaving.callback(host.close)
 

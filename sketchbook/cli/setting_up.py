@@ -47,12 +47,12 @@ def use_device(
     compute.use(choice.faster(trial, threads) if device == "auto" else device, threads)
 
 
-def spare_inputs(
+def refuse_replacing_inputs(
     request: Request, plan: Plan, library: Library, *outputs: Path | str | None, audio: str | None
 ) -> None:
     """Refuse to replace any file that the show reads. Only `setup` can tell which those are."""
-    doomed = [path for output in filter(None, outputs) for path in _replaced_by(str(output))]
-    if not doomed:
+    replaced = [path for output in filter(None, outputs) for path in _replaced_by(str(output))]
+    if not replaced:
         return
     cast, layers = Cast(plan, library, (16, 16)), []
     for scene in plan.show.scenes:
@@ -69,7 +69,7 @@ def spare_inputs(
         Path(audio or ""),
     ]
     read = set(map(_identity, inputs))
-    if both := next((path for path in doomed if _identity(path) in read), None):
+    if both := next((path for path in replaced if _identity(path) in read), None):
         raise SketchbookError(f"{both} is one of the inputs. Give the output another name.")
 
 

@@ -111,11 +111,9 @@ class Built:
         running = state.attributes(old.sketch)
         kept = {name: value for name, value in running.items() if self._may_keep(name, value, old)}
         fresh = state.attributes(self.sketch)
-        by_id = {id(fresh[n]): kept[n] for n in kept if n in fresh and state.shared_parts(fresh[n])}
+        parts = {name: state.shared_parts(v) - {id(self._size)} for name, v in fresh.items()}
+        by_id = {id(fresh[name]): kept[name] for name in kept if parts.get(name)}
         kept |= {n: by_id[id(v)] for n, v in fresh.items() if n not in kept and id(v) in by_id}
-        parts = {
-            name: state.shared_parts(value) - {id(self._size)} for name, value in fresh.items()
-        }
         # What is held inside an attribute that starts afresh must start afresh with it.
         while held := [
             name

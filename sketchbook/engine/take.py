@@ -64,7 +64,7 @@ _lines = msgspec.json.Decoder(At | File | Data)
 
 class TakeWriter:
     """Writes on its own thread and by its own clock, so a slow disk never reaches the show, and a
-    stuck show loses nothing. What a full disk refuses waits, and is written when there is room.
+    stuck show keeps its ticks. What a full disk refuses waits, and is written when there is room.
 
     With `embed_from`, the files in that store go into the take, and it can be moved.
     The file is made with the first tick, so a show that never starts leaves and replaces nothing.

@@ -9,6 +9,7 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 
 from sketchbook import events as ev
 from sketchbook.canvas import Remarks
@@ -93,7 +94,9 @@ class Host(ABC):
         elif kind not in self._faults:
             self._faults.add(kind)
             log.error("%s", text)
-        self.error = without_home(text.replace(os.getcwd() + os.sep, ""))
+        with suppress(OSError):  # The folder may have been deleted under the show.
+            text = text.replace(os.getcwd() + os.sep, "")
+        self.error = without_home(text)
 
     def _poll(self) -> None:
         start = self.stage.index * self.stage.dt
