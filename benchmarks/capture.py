@@ -8,8 +8,8 @@ import time
 
 from benchmarks import rig
 from sketchbook import events
-from sketchbook.engine import take
 from sketchbook.engine.plan import Plan, Show
+from sketchbook.storage import take
 
 PY5_SAVING = """
 import glob, os, time, py5, py5_tools

@@ -7,11 +7,11 @@ from benchmarks.timing import side_by_side
 from sketchbook import compute
 from sketchbook.discovery.catalog import Catalog
 from sketchbook.discovery.plugins import Plugins
-from sketchbook.engine.compose import compose
-from sketchbook.engine.library import Library
-from sketchbook.engine.plan import Plan, Request
+from sketchbook.engine.plan import Plan, ShowRequest
 from sketchbook.engine.stage import Stage
 from sketchbook.fields import Wave
+from sketchbook.storage.compose import compose
+from sketchbook.storage.library import DiskLibrary
 
 STEPS = 256
 
@@ -37,8 +37,8 @@ def jax(start: np.ndarray):
 
 
 def frame_ms(sketch: str, **values: object) -> float:
-    library = Library(Catalog(Plugins().sketches))
-    stage = Stage(Plan(compose(Request([sketch], values), library), (3840, 2160)), library)
+    library = DiskLibrary(Catalog(Plugins().sketches))
+    stage = Stage(Plan(compose(ShowRequest([sketch], values), library), (3840, 2160)), library)
     return 1000 * side_by_side({"": stage.advance}, 3)[""]
 
 

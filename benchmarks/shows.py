@@ -13,7 +13,7 @@ from PIL import Image
 
 from benchmarks import rig
 from benchmarks.music import LAMP
-from sketchbook.desk.visit import READY
+from sketchbook.desk.connection import READY
 
 
 def show_of(screen: rig.Rig, sketches: list[str], seconds: float, crossfade: float) -> str:

@@ -20,8 +20,8 @@ from pythonosc.udp_client import SimpleUDPClient
 
 from benchmarks import rig
 from sketchbook.discovery import bundled
-from sketchbook.engine.take import Take
-from sketchbook.sinks.recipe import read_recipe
+from sketchbook.sinks.metadata import read_recipe
+from sketchbook.storage.take import Take
 
 SHOW = """version = 1
 [master]

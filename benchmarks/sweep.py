@@ -16,7 +16,7 @@ from sketchbook import testing
 from sketchbook.discovery import bundled
 from sketchbook.discovery.catalog import Catalog
 from sketchbook.discovery.plugins import Plugins
-from sketchbook.engine.library import Library
+from sketchbook.storage.library import DiskLibrary
 
 SIZES = SMALL, USUAL, LARGE, PORTRAIT = (640, 360), (1920, 1080), (3840, 2160), (702, 1234)
 MENUS = ("scene", "view", "shape", "field", "surface", "show", "pattern")
@@ -26,7 +26,7 @@ COLUMNS = "API ms", "API MB", "render fps", "render MB", "window fps", "window M
 
 def cases(sketch: str):
     """A label, a preset and values."""
-    knobs, work = Library(Catalog(Plugins().sketches)).load(sketch).params, WORK[sketch]
+    knobs, work = DiskLibrary(Catalog(Plugins().sketches)).load(sketch).params, WORK[sketch]
     usual = knobs[work].default
     tenfold = round(usual * (10**0.5 if work == "detail" else 10))
     yield "plain", "", {}

@@ -16,12 +16,16 @@ _HOMES = {
     "fields.noise": "noise",
     "media.images": "read_image read_mask",
     "media.wind": "read_wind",
+    "app.live_show": "run",
+    "app.rendering": "render",
     "canvas": "Canvas",
     "canvas.palettes": "Palette palette",
     "canvas.pictures": "Picture",
 }
 
 if TYPE_CHECKING:
+    from sketchbook.app.live_show import run as run
+    from sketchbook.app.rendering import render as render
     from sketchbook.canvas import Canvas as Canvas
     from sketchbook.canvas.palettes import Palette as Palette
     from sketchbook.canvas.palettes import palette as palette

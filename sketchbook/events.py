@@ -11,6 +11,9 @@ MASTER = "master"
 BANDS = 8
 """Octaves in `Sound.bands`, centred on 63, 125, ... 8000 Hz."""
 
+SUSPECT_TICKS = 15
+"""A fault may show this long after its cause, as NaN is not looked for in every tick."""
+
 Value = bool | int | float | str | tuple[float, float] | None
 
 
@@ -113,9 +116,30 @@ class Rebuild(_Event, frozen=True):
 
 
 class Stall(_Event, frozen=True):
-    """The layer was stuck in this tick, and was stopped."""
+    """Only in takes of version 1: the layer was stuck in this tick, and was stopped."""
 
     layer: str
+
+
+class Reset(_Event, frozen=True):
+    """Set a failing layer up again. Unless `fresh`, it keeps the state that is still finite."""
+
+    layer: str
+    fresh: bool
+
+
+class Rewind(_Event, frozen=True):
+    """After a fault: go back to the show as it was at tick `since`, and play up to now again."""
+
+    since: int
+    stepped: bool
+    """Otherwise only clocks and values are brought up to now."""
+    crashed: bool
+    """The engine's process was lost, and with it all that a snapshot cannot hold."""
+    revert: str = ""
+    """A sketch that goes back a version first, or failing that is stopped."""
+    stop: tuple[str, ...] = ()
+    """Sketches whose layers are stopped."""
 
 
 class Reshow(_Event, frozen=True):
@@ -145,9 +169,33 @@ Event = (
     | Reload
     | Rebuild
     | Stall
+    | Reset
+    | Rewind
     | Reshow
     | Late
 )
+
+
+RESTART = Fire(MASTER, "restart")
+
+
+def is_change(event: Event) -> bool:
+    """Whether it replaces sketch instances. A live show puts such events first in their tick."""
+    return isinstance(event, Cue | Reload | Rebuild | Reset | Rewind | Reshow) or event == RESTART
+
+
+def is_gesture(event: Event) -> bool:
+    """Whether it is something that a performer does once, as opposed to a setting."""
+    return isinstance(event, Fire | Hit | Wheel) or (isinstance(event, Move) and event.down)
+
+
+def without_gestures(events: list[Event]) -> list[Event]:
+    """One of them may have set off the fault, and would do so again."""
+    return [
+        Move(event.x, event.y, False) if isinstance(event, Move) else event
+        for event in events
+        if isinstance(event, Move) or not is_gesture(event)
+    ]
 
 
 class _Request(Struct, frozen=True):

@@ -66,10 +66,22 @@ class LayerState:
     """Each action's key and help."""
     presets: tuple[str, ...]
 
+    def changed(self) -> dict[str, Value]:
+        return {n: value for n, value in self.values.items() if value != self.params[n].default}
+
+
+@dataclass
+class Remarks:
+    """For the performer's eyes: shown in the window, and never captured."""
+
+    captions: list[str] = field(default_factory=list)
+    warning: str = ""
+    curve: tuple[np.ndarray, float] | None = None
+
 
 @dataclass(frozen=True)
 class ShowState:
-    """A snapshot, safe to read on any thread."""
+    """The show at one moment, safe to read on any thread."""
 
     title: str
     size: tuple[int, int]
@@ -101,7 +113,7 @@ class Port(Protocol):
         """
 
     def hear(self, samples: Samples) -> None:
-        """Hand over this tick's sound, for recordings. It never reaches a take."""
+        """PointerTracker over this tick's sound, for recordings. It never reaches a take."""
 
     def report(self, kind: str, text: str) -> None:
         """Tell the performer, once for each `kind`."""
@@ -111,7 +123,7 @@ class Port(Protocol):
 
 class Control(Protocol):
     def poll(self, start: float, end: float) -> None:
-        """Called on the show's thread before each tick, with its span in seconds. Be quick."""
+        """Called on the show's thread once for each tick, with its span in seconds. Be quick."""
 
     def close(self) -> None: ...
 
@@ -127,7 +139,7 @@ class Source:
     options: Mapping[str, float] = field(default_factory=dict)
 
 
-class Show(Port, Protocol):
+class ShowPort(Port, Protocol):
     """A port that also gives out the picture, for the window and the desk."""
 
     def watch(self, viewer: Callable[[Frame], None]) -> None:

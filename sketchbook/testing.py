@@ -16,14 +16,15 @@ from sketchbook import events as ev
 from sketchbook.compute.cpu import Cpu
 from sketchbook.discovery.catalog import Catalog
 from sketchbook.discovery.plugins import Plugins
-from sketchbook.engine.compose import compose
-from sketchbook.engine.library import Library
-from sketchbook.engine.plan import Plan, Request, Scene, check_plan
+from sketchbook.engine.plan import Plan, Scene, ShowRequest, check_plan
 from sketchbook.engine.stage import Stage
 from sketchbook.errors import SketchbookError
-from sketchbook.perform.reel import Player, Reel
-from sketchbook.perform.rehearsal import gestures
-from sketchbook.perform.watchdog import watching
+from sketchbook.export.player import Player
+from sketchbook.export.timeline import Timeline
+from sketchbook.export.watchdog import watching
+from sketchbook.runner.trial import gestures
+from sketchbook.storage.compose import compose
+from sketchbook.storage.library import DiskLibrary
 from sketchbook.window.pen import pen
 
 Sketch = str | os.PathLike[str]
@@ -38,9 +39,9 @@ def _planned(
     seed: int,
     preset: str,
     values: Mapping[str, Any] | None,
-) -> tuple[Plan, Library]:
-    library = Library(Catalog(Plugins().sketches))
-    request = Request([os.fspath(sketch)], dict(values or {}), [preset] * bool(preset))
+) -> tuple[Plan, DiskLibrary]:
+    library = DiskLibrary(Catalog(Plugins().sketches))
+    request = ShowRequest([os.fspath(sketch)], dict(values or {}), [preset] * bool(preset))
     plan = Plan(compose(request, library), size, (fps, 1), seed)
     check_plan(plan)
     return plan, library
@@ -66,13 +67,13 @@ def frame(
 
 
 def _frames(
-    planned: tuple[Plan, Library],
+    planned: tuple[Plan, DiskLibrary],
     events: Mapping[int, Sequence[ev.Event]] | None,
     start: int,
     count: int,
 ) -> Iterator[np.ndarray]:
     plan, library = planned
-    reel = Reel(
+    timeline = Timeline(
         plan,
         library,
         plan.size,
@@ -80,7 +81,7 @@ def _frames(
         pen,
     )
     cpu = Cpu(compute.cores())
-    for pixels in Player(reel).frames(start, count):
+    for pixels in Player(timeline).frames(start, count):
         rgb = np.empty((*pixels.shape, 3), np.uint8)
         cpu.each(_split, pixels.size, (rgb.reshape(-1), pixels.reshape(-1)))
         yield rgb
@@ -93,6 +94,8 @@ def _split(i: int, rgb: np.ndarray, pixels: np.ndarray) -> None:
 
 @dataclass
 class Report:
+    """What `check` found. Printed, it reads as the command does."""
+
     size: tuple[int, int]
     problems: list[str] = field(default_factory=list)
     trials: int = 0
@@ -123,7 +126,7 @@ def check(
     return examine(*_planned(sketch, size, 60, seed, preset, values))
 
 
-def examine(plan: Plan, library: Library) -> Report:
+def examine(plan: Plan, library: DiskLibrary) -> Report:
     examiner, tried = _Examiner(plan, library), set()
     for scene in plan.show.scenes:
         label = scene.name if len(plan.show.scenes) > 1 else plan.show.title
@@ -152,7 +155,9 @@ def examine(plan: Plan, library: Library) -> Report:
 
 
 class _Examiner:
-    def __init__(self, plan: Plan, library: Library) -> None:
+    """Runs trials, and reports each distinct problem once."""
+
+    def __init__(self, plan: Plan, library: DiskLibrary) -> None:
         self.report = Report(plan.size)
         self._plan, self._library, self._seen = plan, library, set[str]()
 
@@ -162,9 +167,9 @@ class _Examiner:
         width, height = self._plan.size
         try:
             stage = self._stage(scene, (max(TRIAL_ROWS * width // height, 8), TRIAL_ROWS))
-            with watching(stage, STUCK_SECONDS):
+            with watching(lambda: stage, STUCK_SECONDS):
                 for events in gestures(stage) + [[]] * idle_ticks:
-                    last = stage.advance([*stage.wishes(), *events])
+                    last = stage.advance([*stage.due_changes(), *events])
             for layer in stage.layers:
                 layer.check_finite()
         except SketchbookError as error:

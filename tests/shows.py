@@ -1,8 +1,9 @@
 """Tiny sketches, and ways to play them and to read what they made."""
 
+import math
 import re
 import socket
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import av
@@ -13,12 +14,15 @@ from screen import Running, until
 
 from sketchbook.discovery.catalog import Catalog
 from sketchbook.discovery.plugins import Plugins
-from sketchbook.engine.compose import compose
-from sketchbook.engine.library import Library, Snapshots
-from sketchbook.engine.plan import Plan, Request
+from sketchbook.engine.plan import Plan, ShowRequest
 from sketchbook.engine.stage import Stage
-from sketchbook.perform.performance import Performance
-from sketchbook.perform.spare import Spare
+from sketchbook.live.performance import Performance
+from sketchbook.live.process import EnginePool
+from sketchbook.live.reloader import Reloader
+from sketchbook.live.supervisor import Supervisor
+from sketchbook.runner.messages import Compose, Folders, Start
+from sketchbook.storage.compose import compose
+from sketchbook.storage.library import DiskLibrary, StoredLibrary
 
 SAMPLES = Path(__file__).with_name("samples")
 SMALL = ("--size", "160x90", "--fps", "30", "--device", "cpu")
@@ -139,27 +143,33 @@ def seconds(path):
 
 
 def staged(*sketches, library=None, report=None, bpm=120, **request):
-    library = library or Library(Catalog(Plugins().sketches))
-    show = compose(Request(list(sketches), **request), library)
+    library = library or DiskLibrary(Catalog(Plugins().sketches))
+    show = compose(ShowRequest(list(sketches), **request), library)
     return Stage(Plan(show, (160, 90), (30, 1), bpm=bpm), library, report=report)
 
 
 def play(stage, ticks=1, *events):
     """The last frame's red, green and blue, with `events` in the first tick."""
     for index in range(ticks):
-        frame = stage.advance([*stage.wishes(), *(() if index else events)])
+        frame = stage.advance([*stage.due_changes(), *(() if index else events)])
     return frame.view(np.uint8).reshape(*frame.shape, 4)[..., 2::-1].astype(int)
 
 
 @contextmanager
-def performing(*sketches, **request):
-    """A live show with no clock: the test calls `tick`."""
-    Path("store").mkdir(exist_ok=True)
-    library = Snapshots(Catalog(()), Path("store").absolute())
-    stage = staged(*sketches, library=library, **request)
-    host = Performance(stage, library, Request(list(sketches)), None, Spare())
-    try:
-        host.tick()
-        yield host
-    finally:
-        host.close()
+def performing(*sketches, bpm=120, **request):
+    """A live show with a real engine process and no clock: the test calls `tick`."""
+    (store := Path("store").absolute()).mkdir(exist_ok=True)
+    places, request = Folders([], store, store / "work"), ShowRequest(list(sketches), **request)
+    library = StoredLibrary(Catalog(()), store, places.work)
+    with closing(EnginePool()) as pool:
+        engine = pool.start("playing")
+        show = engine.ask(Compose(places, request), library, math.inf)
+        start = Start(Plan(show, (160, 90), (30, 1), bpm=bpm), "cpu", None, [], "")
+        started = engine.ask(start, library, math.inf)
+        supervisor = Supervisor(pool, engine, library, places, start, started)
+        with (
+            closing(Reloader(pool, library, places, request)) as reloader,
+            closing(Performance(supervisor, reloader, library, None)) as host,
+        ):
+            host.tick()
+            yield host

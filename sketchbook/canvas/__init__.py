@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -17,17 +16,9 @@ from sketchbook.errors import SketchbookError, unknown
 from sketchbook.fields import Particles, Sand, Wave
 from sketchbook.fields.plate import Vibrating
 from sketchbook.params import rgb
+from sketchbook.ports import Remarks
 
 Color = str | Sequence[float]
-
-
-@dataclass
-class Remarks:
-    """For the performer's eyes: shown in the window, and never captured."""
-
-    captions: list[str] = field(default_factory=list)
-    warning: str = ""
-    curve: tuple[np.ndarray, float] | None = None
 
 
 class Canvas:

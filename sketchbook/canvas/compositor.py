@@ -45,6 +45,11 @@ class Compositor:
         self.doubt = 0.0
         """The most by which the picture may differ from one with no mark skipped, from 0 to 1."""
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A snapshot holds only what the next frame depends on."""
+        light = self._light if self._in_light else ()
+        return vars(self) | {"_scratch": {}, "_painted": {}, "_light": light}
+
     def fade(self, keep: float, background: Rgb = (0.0, 0.0, 0.0), shortcuts: int = 3) -> None:
         """Keep this share of the picture's difference from the background, as of the next mark.
 
@@ -144,7 +149,7 @@ class Compositor:
         return True
 
     def scratch(self, name: str, shape: tuple[int, ...], dtype: Any = np.float32) -> Array:
-        """Working memory that lasts from frame to frame. It starts as zeros."""
+        """Working memory that starts as zeros. It mostly lasts, but a snapshot leaves it out."""
         if name not in self._scratch or self._scratch[name].shape != shape:
             self._scratch[name] = compute.zeros(shape, dtype)
         return self._scratch[name]

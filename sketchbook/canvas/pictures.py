@@ -37,8 +37,8 @@ class Picture:
     def _identity(self) -> object:
         return self._source, self._fit
 
-    def _warm(self, size: Size) -> None:
-        self.pixels(size)
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_showing": None, "_pixels": None}
 
     def pixels(self, size: Size, time: float = 0.0) -> Array:
         """(height, width) of 0xAARRGGBB, with the colours already multiplied by alpha."""
@@ -93,6 +93,9 @@ class LivePicture(Picture):
 
     def __init__(self, pixels: Array) -> None:
         self._pixels, self._showing = pixels, None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self)
 
     def pixels(self, size: Size, time: float = 0.0) -> Array:
         return self._pixels

@@ -18,17 +18,21 @@ def check(
     import faulthandler
 
     from sketchbook import testing
-    from sketchbook.cli import setting_up
+    from sketchbook.app import arguments
     from sketchbook.discovery.catalog import Catalog
     from sketchbook.discovery.plugins import Plugins
-    from sketchbook.engine.compose import compose
-    from sketchbook.engine.library import Library
+    from sketchbook.engine.stage import Stage
+    from sketchbook.export.preparing import use_device
+    from sketchbook.storage.compose import compose
+    from sketchbook.storage.library import DiskLibrary
+    from sketchbook.window.pen import pen
 
     faulthandler.enable()
-    library = Library(Catalog(Plugins().sketches))
-    show = compose(setting_up.request(sketches, sets, presets, maps, connects), library)
-    plan = setting_up.plan(show, opt.size(size), "60", seed, 120.0)
-    setting_up.use_device(device, threads, plan, library, plan.size)
+    arguments.check_device(device, threads)
+    library = DiskLibrary(Catalog(Plugins().sketches))
+    request = arguments.request(sketches, **opt.settings(sets, presets, maps, connects))
+    plan = arguments.plan(compose(request, library), arguments.size(size), 60, seed, 120.0)
+    use_device(device, threads, lambda: Stage(plan, library, pen=pen))
     report = testing.examine(plan, library)
     print(report)
     if report.problems:

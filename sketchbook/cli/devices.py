@@ -7,7 +7,7 @@ log = logging.getLogger(__name__)
 
 def devices() -> None:
     """List the MIDI and sound inputs."""
-    from sketchbook.controls.devices import list_devices
+    from sketchbook.controls.hardware import list_devices
 
     found = list_devices()
     print("MIDI inputs", *(f"  {name}" for name in found.midi or ["none"]), sep="\n")

@@ -18,17 +18,18 @@ def info(name: Annotated[str, Argument(metavar="SKETCH|FILE")]) -> None:
         return
 
     from sketchbook.controls.osc import GLOBAL_ADDRESSES, addresses
-    from sketchbook.engine import master, presets
-    from sketchbook.engine.compose import compose
-    from sketchbook.engine.library import Library
-    from sketchbook.engine.plan import Request
+    from sketchbook.engine import master
+    from sketchbook.engine.plan import ShowRequest
     from sketchbook.engine.values import with_mixing
     from sketchbook.events import MASTER
-    from sketchbook.perform.recipe import as_typed
+    from sketchbook.export.recipe import as_typed
     from sketchbook.ports import LayerState
+    from sketchbook.storage import presets
+    from sketchbook.storage.compose import compose
+    from sketchbook.storage.library import DiskLibrary
 
-    library = Library(catalog)
-    show = compose(Request([name]), library)
+    library = DiskLibrary(catalog)
+    show = compose(ShowRequest([name]), library)
     if library.home(name).suffix.lower() == ".toml":
         _table(
             "Scenes",
@@ -65,8 +66,8 @@ def info(name: Annotated[str, Argument(metavar="SKETCH|FILE")]) -> None:
 def _remaking(path: Path) -> str:
     import json
 
-    from sketchbook.perform.recipe import command_line, for_shell
-    from sketchbook.sinks.recipe import read_recipe
+    from sketchbook.export.recipe import command_line, for_shell
+    from sketchbook.sinks.metadata import read_recipe
 
     if not path.exists():
         raise SketchbookError(f"There is no file {path}.")
@@ -84,7 +85,7 @@ def _length(path: Path) -> list[str]:
     """A live recording gets its recipe before its length is known, so the file is measured."""
     import av
 
-    from sketchbook.sinks.recipe import FRAME_NAME
+    from sketchbook.sinks.metadata import FRAME_NAME
     from sketchbook.sinks.video import MUXERS
 
     if path.is_dir():

@@ -17,13 +17,13 @@ def takes(
     """List the takes in your data folder, oldest first."""
     from rich.filesize import decimal
 
-    from sketchbook.engine.take import Take
+    from sketchbook.storage.take import Take
 
     folder, store = folders.data("takes"), folders.data("assets")
     if older_than is not None and not (prune and older_than >= 0):
         raise SketchbookError("--older-than takes 0 or more days, and goes with --prune.")
     if prune:
-        from sketchbook.engine.pruning import prune_takes
+        from sketchbook.storage.pruning import prune_takes
 
         gone, files, size = prune_takes(folder, store, older_than)
         print(f"Freed {decimal(size)}. Takes deleted: {gone}. Stored files deleted: {files}.")

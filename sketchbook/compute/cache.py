@@ -1,13 +1,12 @@
 """Keeps compiled code on disk under a digest of all that went into it.
 
 numba's own cache is keyed by the function's file, which misses a change in a callee elsewhere and
-is upset by a change to an unrelated line. It also numbers its files in an index, which the show and
-its spare processes could write at the same time.
+is upset by a change to an unrelated line. It also numbers its files in an index, which two
+engine processes could write at the same time.
 """
 
 import hashlib
 import os
-import pickle
 import sys
 from contextlib import suppress
 from functools import cache
@@ -17,13 +16,9 @@ from typing import Any
 
 import numba
 import xxhash
-from numba.core import serialize
-from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
-from numba.core.registry import cpu_target
-from numba.core.runtime import rtsys
 
 from sketchbook import folders
+from sketchbook.compute import numba_private
 
 CHECKSUM_BYTES = 8
 
@@ -31,7 +26,9 @@ CHECKSUM_BYTES = 8
 @cache
 def folder() -> Path:
     here = Path(__file__).parent
-    files = [here / name for name in ("operators.py", "intrinsics.py", "jit.py")]
+    files = [
+        here / name for name in ("operators.py", "intrinsics.py", "jit.py", "numba_private.py")
+    ]
     toolchain = b"".join(path.read_bytes() for path in (*files, *sorted(here.glob("lanes/*.py"))))
     return folders.cache(f"kernels/{numba.__version__}-{hashlib.sha256(toolchain).hexdigest()[:8]}")
 
@@ -45,7 +42,7 @@ def rehoused(function: Any, digest: str) -> Any:
     return FunctionType(code, function.__globals__, None, function.__defaults__)
 
 
-class OnDisk(NullCache):
+class OnDisk(numba_private.NullCache):
     """A dispatcher's cache. A damaged file, or a folder that cannot be written, costs only a compile."""
 
     def __init__(self, digest: str) -> None:
@@ -59,21 +56,20 @@ class OnDisk(NullCache):
         checksum, saved = content[:CHECKSUM_BYTES], content[CHECKSUM_BYTES:]
         if checksum != xxhash.xxh3_64_digest(saved):  # A power cut can leave zeros in a whole file.
             return None
-        # numba's own way to load first sets up its whole compiler, which takes half a second.
-        rtsys.initialize(context)
-        return CompileResult._rebuild(context, *pickle.loads(saved))
+        return numba_private.compiled_from_bytes(saved, context)
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        if result.library.has_dynamic_globals or result.lifted:  # These hold only in this process.
+        if (saved := numba_private.compiled_to_bytes(result)) is None:
             return
         path = self._path(signature)
+        part = path.with_suffix(f".{os.getpid()}")
         with suppress(OSError):
-            part = path.with_suffix(f".{os.getpid()}")
-            saved = serialize.dumps(result._reduce())
             part.write_bytes(xxhash.xxh3_64_digest(saved) + saved)
             part.replace(path)
+        with suppress(OSError):
+            part.unlink()
 
     def _path(self, signature: Any) -> Path:
-        processor = cpu_target.target_context.codegen().magic_tuple()
+        processor = numba_private.processor()
         version = hashlib.sha256(repr((signature, processor, sys.version)).encode()).hexdigest()
         return folder() / f"{self._digest}-{version[:16]}.nbc"

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from sketchbook.compute import cpu_loops, cpu_scatter, cpu_stencil, crew, jit
+from sketchbook.compute import cpu_loops, cpu_scatter, cpu_stencil, jit
 from sketchbook.compute.device import Box, Device, Kernel, Program, Scatter
 from sketchbook.compute.lattice import TOP, WRAP, Lattice, Pushes
 from sketchbook.compute.maths import Array
+from sketchbook.compute.threads import run_together
 from sketchbook.compute.translate import Translation
 
 CELLS_A_PIECE = 32_768
@@ -103,7 +104,7 @@ class Cpu(Device):
         # Alone the first time, so that only this thread compiles, and fails.
         helpers = min(self.threads, pieces) - 1 if run.overloads else 0
         try:
-            crew.together(run, (tickets, *args), helpers)
+            run_together(run, (tickets, *args), helpers)
         except Exception as error:
             tickets[0] = NO_MORE_TICKETS
             raise program.explain(error) from None

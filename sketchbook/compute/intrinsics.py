@@ -3,10 +3,11 @@
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba import types
 from numba.extending import intrinsic
 
 from sketchbook.compute import maths
+from sketchbook.compute.numba_private import cgutils
 
 DENORMALS_ARE_ZERO = 0x8040
 

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, types
-from numba.core.errors import TypingError
+from numba import TypingError, types
 
 from sketchbook.compute import maths
+from sketchbook.compute.numba_private import cgutils
 
 OPERATORS: dict[str, Any] = {
     "Add": operator.add,

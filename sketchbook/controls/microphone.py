@@ -5,7 +5,7 @@ from collections import deque
 import av
 import numpy as np
 
-from sketchbook.controls.devices import audio_inputs, close_stream, portaudio
+from sketchbook.controls.hardware import audio_inputs, close_stream, portaudio
 from sketchbook.controls.soundfile import Converter, silence
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.ports import SAMPLE_RATE, Samples

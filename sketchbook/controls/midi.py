@@ -5,7 +5,7 @@ from collections import deque
 from statistics import linear_regression
 from typing import Any
 
-from sketchbook.controls.devices import midi_client
+from sketchbook.controls.hardware import midi_client
 from sketchbook.controls.hits import beat, hertz, hit
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.events import Beat, Cue, Event, Turn

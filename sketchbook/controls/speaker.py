@@ -4,7 +4,7 @@ import math
 import time
 from pathlib import Path
 
-from sketchbook.controls.devices import close_stream, portaudio
+from sketchbook.controls.hardware import close_stream, portaudio
 from sketchbook.controls.soundfile import SoundFile, excerpt, silence
 from sketchbook.errors import SketchbookError
 from sketchbook.ports import Samples

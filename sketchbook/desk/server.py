@@ -8,11 +8,11 @@ from pathlib import Path
 
 from aiohttp import web
 
-from sketchbook.desk.door import Door
+from sketchbook.desk.auth import Auth
+from sketchbook.desk.connection import PageConnection
 from sketchbook.desk.feed import Feed
 from sketchbook.desk.messages import LONGEST_MESSAGE
-from sketchbook.desk.visit import Visit
-from sketchbook.ports import Show
+from sketchbook.ports import ShowPort
 
 _PAGE = Path(__file__).with_name("page")
 # Spelled out, because Windows takes types from the registry, where .js may be text/plain.
@@ -47,12 +47,12 @@ class Desk:
     picture_url: str
     """The bare picture. Its token opens nothing else."""
 
-    def __init__(self, show: Show, address: str = "") -> None:
+    def __init__(self, show: ShowPort, address: str = "") -> None:
         self._show = show
         self._files = {f.name: f.read_bytes() for f in _PAGE.iterdir() if f.suffix in _TYPES}
-        self._door = door = Door(address)
-        self.url = f"{door.base}/{door.tokens['desk']}/"
-        self.picture_url = f"{door.base}/{door.tokens['picture']}/"
+        self._auth = auth = Auth(address)
+        self.url = f"{auth.base}/{auth.tokens['desk']}/"
+        self.picture_url = f"{auth.base}/{auth.tokens['picture']}/"
         self._feeds = {
             "desk": Feed(width=640, fps=30, coarseness=4),
             "picture": Feed(width=None, fps=60, coarseness=2),
@@ -73,7 +73,7 @@ class Desk:
     async def _serve(self) -> None:
         server = web.Server(self._answer, access_log=None, logger=_log)
         loop = asyncio.get_running_loop()
-        async with await loop.create_server(server, sock=self._door.socket) as listener:
+        async with await loop.create_server(server, sock=self._auth.socket) as listener:
             await asyncio.wrap_future(self._closing)
             listener.close()
             await asyncio.sleep(0)  # lets a connection accepted just now join the list
@@ -82,10 +82,10 @@ class Desk:
                     connection.transport.abort()  # a goodbye would wait for a stalled browser
 
     async def _answer(self, request: web.BaseRequest) -> web.StreamResponse:
-        if not self._door.admits(request.headers.get("Host", ""), request.headers.get("Origin")):
+        if not self._auth.admits(request.headers.get("Host", ""), request.headers.get("Origin")):
             return _reply(403, "The desk answers only its own page, at its own address.")
         token, slash, name = request.path[1:].partition("/")
-        role = self._door.role(token)
+        role = self._auth.role(token)
         if role is None:
             return _reply(
                 403, "Open the whole address that sketchbook printed. Each run has its own."
@@ -95,7 +95,7 @@ class Desk:
         if not slash:
             return _reply(307, "", Location=f"/{token}/")
         if name == "live":
-            return await self._visit(request, role)
+            return await self._connect(request, role)
         name = name or f"{role}.html"
         if name not in self._files:
             return _reply(404, "The desk has no such page.")
@@ -104,10 +104,10 @@ class Desk:
             body=self._files[name], content_type=kind, charset="utf-8", headers=_HEADERS
         )
 
-    async def _visit(self, request: web.BaseRequest, role: str) -> web.StreamResponse:
+    async def _connect(self, request: web.BaseRequest, role: str) -> web.StreamResponse:
         socket = web.WebSocketResponse(max_msg_size=LONGEST_MESSAGE, compress=False, heartbeat=5)
         await socket.prepare(request)
-        await Visit(socket, self._show, self._feeds[role], plays=role == "desk").run()
+        await PageConnection(socket, self._show, self._feeds[role], plays=role == "desk").run()
         return socket
 
 

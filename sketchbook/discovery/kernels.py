@@ -13,8 +13,8 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core.caching import NullCache
 
+from sketchbook.compute import numba_private
 from sketchbook.compute.cache import OnDisk
 from sketchbook.discovery.loader import MODULE_PREFIX
 
@@ -29,33 +29,45 @@ def _jit(signatures: Any = None, **options: Any) -> Any:
     options = {"nogil": not options.get("forceobj"), **options, "cache": False}
 
     def decorate(function: Any) -> Any:
-        kernel = numba.jit(**options)(function)
-        if kernel is function:  # NUMBA_DISABLE_JIT
-            return kernel
-        kernel._cache = _ByDigest(function, options)
-        # A kernel that is freed withdraws the code in its first table, which others now share.
-        kernel.overloads = type(kernel.overloads)()
+        if numba.config.DISABLE_JIT:
+            return function
+        copy = _with_own_globals(function)
+        kernel = numba.jit(**options)(copy)
+        numba_private.set_cache(kernel, _ByDigest(function, copy, options))
+        numba_private.keep_code_when_freed(kernel)
         if signatures is not None:
-            with numba.core.typeinfer.register_dispatcher(kernel):
-                for signature in signatures if isinstance(signatures, list) else [signatures]:
-                    kernel.compile(signature)
-            kernel.disable_compile()
+            listed = signatures if isinstance(signatures, list) else [signatures]
+            numba_private.compile_only(kernel, listed)
         return kernel
 
     return decorate
+
+
+def _with_own_globals(function: Any) -> Any:
+    """They are filled just before each compile, with the real modules in place of stand-ins."""
+    copy = FunctionType(
+        function.__code__,
+        {**function.__globals__},
+        None,
+        function.__defaults__,
+        function.__closure__,
+    )
+    copy.__kwdefaults__ = function.__kwdefaults__
+    return copy
 
 
 stand_in = ModuleType("numba")
 vars(stand_in).update(jit=_jit, njit=_jit, __getattr__=partial(getattr, numba))
 
 
-class _ByDigest(NullCache):
-    def __init__(self, function: Any, options: dict[str, Any]) -> None:
-        self.function, self.options, self._digest = function, options, ""
+class _ByDigest(numba_private.NullCache):
+    def __init__(self, written: Any, function: Any, options: dict[str, Any]) -> None:
+        self.written, self.function, self.options, self._digest = written, function, options, ""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """numba asks just before it would compile, by when all that the kernel calls is defined."""
-        text = "\n".join([repr(self.options), *_ingredients(self.function, (), set())])
+        self.function.__globals__.update(_real_globals(self.written))
+        text = "\n".join([repr(self.options), *_ingredients(self.written, (), set())])
         self._digest = hashlib.sha256(text.encode()).hexdigest()[:20]
         # Loaded code is linked by name, and its module must be one that any process can import.
         self.function.__qualname__ = f"{self.function.__name__}_{self._digest}"
@@ -64,8 +76,7 @@ class _ByDigest(NullCache):
         context.refresh()  # A user's kernel may need any part of numba.
         if key not in _loaded and (found := OnDisk(self._digest).load_overload(signature, context)):
             _loaded[key] = found
-        # Without the timings that numba would refuse to note twice.
-        return _loaded[key]._replace(metadata=None) if key in _loaded else None
+        return numba_private.without_timings(_loaded[key]) if key in _loaded else None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         _loaded[self._digest, signature] = compiled
@@ -74,8 +85,9 @@ class _ByDigest(NullCache):
 
 def _ingredients(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[str]:
     """All that numba freezes into a kernel, without line numbers. `names` are those in use."""
-    if isinstance(cache := getattr(value, "_cache", None), _ByDigest):
+    if isinstance(cache := numba_private.cache_of(value), _ByDigest):
         yield repr(cache.options)
+        value = cache.written
     value = getattr(value, "py_func", value)
     parts: Any = ()
     if isinstance(value, FunctionType) and "__source__" in value.__globals__:
@@ -85,7 +97,7 @@ def _ingredients(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator
             names = _names(value.__code__)
             parts = [value.__code__, value.__defaults__]
             parts += [cell.cell_contents for cell in value.__closure__ or ()]
-            parts += [value.__globals__.get(name) for name in names]
+            parts += map(_real_globals(value).get, names)
     elif isinstance(value, ModuleType) and "__source__" in vars(value):
         if (value, names) not in seen:
             seen.add((value, names))
@@ -106,6 +118,12 @@ def _ingredients(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator
         yield repr(value)
     for part in parts:
         yield from _ingredients(part, names, seen)
+
+
+def _real_globals(function: Any) -> dict[str, Any]:
+    if not (importer := function.__globals__.get("__importer__")):
+        return function.__globals__
+    return {name: importer.randomness.real(value) for name, value in function.__globals__.items()}
 
 
 def _names(code: CodeType) -> tuple[str, ...]:

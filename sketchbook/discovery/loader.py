@@ -5,7 +5,7 @@ import inspect
 import itertools
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from importlib.util import decode_source
@@ -13,13 +13,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from sketchbook.discovery import bundled
+from sketchbook.discovery.randomness import Randomness
 from sketchbook.errors import SketchbookError
 from sketchbook.params import Knob
 from sketchbook.sketch import Input, Sketch
 
-Files = Callable[[str], Path]
-"""Where a file beside the sketch can be read. The empty name is the sketch itself."""
+Sources = Callable[[str], bytes]
+"""The content of a module beside the sketch. The empty name is the sketch itself."""
 
 MODULE_PREFIX = "_sketch_"
 _serial = itertools.count()
@@ -31,8 +31,11 @@ class SketchError(SketchbookError):
 
 @dataclass(frozen=True)
 class Code:
+    """One run of a sketch's module, and what it declares. No two loads share anything."""
+
     cls: type[Sketch]
     module: ModuleType
+    importer: "Importer"
     summary: str
     params: dict[str, Knob]
     actions: dict[str, tuple[str | None, str]]
@@ -44,10 +47,11 @@ class Code:
         return self.cls.paint is not Sketch.paint
 
 
-def load(path: Path, files: Files) -> Code:
-    """`path` is only what errors call the file; the text comes from `files`."""
+def load(path: Path, sources: Sources, seed: Sequence[int] = (0,)) -> Code:
+    """`path` is only what errors call the file; the text comes from `sources`."""
+    importer = Importer(path.parent, sources, Randomness(seed))
     try:
-        module = _Importer(path.parent, files).run(path, files(""))
+        module = importer.run(path, sources(""))
     except KeyboardInterrupt:
         raise
     except BaseException as error:
@@ -69,6 +73,7 @@ def load(path: Path, files: Files) -> Code:
     return Code(
         cls=leaves[0],
         module=module,
+        importer=importer,
         summary=_first_line(module),
         params={name: value for name, value in members.items() if isinstance(value, Knob)},
         actions={
@@ -106,9 +111,8 @@ def blame(error: BaseException, path: Path) -> SketchbookError:
         files = frozenset([str(path), place.rpartition(":")[0]])
         return SketchError(str(shader_error(error, files, place or str(path))))  # type: ignore[arg-type]
     elif isinstance(error, SketchbookError):
-        # A bad file given to a bundled sketch is no fault of its code; a shader names its own line.
-        if not place or path.parent == bundled.FOLDER or type(error).__name__ == "ShaderError":
-            return error
+        if not place or type(error).__name__ == "ShaderError":
+            return error  # A shader names its own line.
         cause = str(error)
     return SketchError(f"{place or path}: {' '.join(cause.splitlines()[:2])[:400]}")
 
@@ -117,18 +121,24 @@ def _first_line(documented: object) -> str:
     return (documented.__doc__ or "").strip().partition("\n")[0]
 
 
-class _Importer:
+class Importer:
     """Gives a sketch the modules beside it, with no folder on `sys.path` and nothing cached."""
 
-    def __init__(self, folder: Path, files: Files) -> None:
-        self._folder, self._files = folder, files
-        self._modules: dict[str, ModuleType] = {}
+    def __init__(self, folder: Path, sources: Sources, randomness: Randomness) -> None:
+        self._folder, self._sources, self.randomness = folder, sources, randomness
+        self.modules: dict[str, ModuleType] = {}
+        self.uses_numba = False
 
-    def run(self, path: Path, stored: Path) -> ModuleType:
-        module = self._modules[path.stem] = ModuleType(f"{MODULE_PREFIX}{next(_serial)}")
-        source = decode_source(stored.read_bytes())
-        own_builtins = {**vars(builtins), "__import__": self._import}
-        vars(module).update(__file__=str(path), __source__=source, __builtins__=own_builtins)
+    def run(self, path: Path, content: bytes) -> ModuleType:
+        module = self.modules[path.stem] = ModuleType(f"{MODULE_PREFIX}{next(_serial)}")
+        source = decode_source(content)
+        own = {"__import__": self._import, "__build_class__": self.randomness.build_class}
+        vars(module).update(
+            __file__=str(path),
+            __source__=source,
+            __importer__=self,
+            __builtins__=vars(builtins) | own,
+        )
         sys.modules[module.__name__] = module  # dataclasses looks for it there
         try:
             exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
@@ -136,30 +146,29 @@ class _Importer:
             del sys.modules[module.__name__]
         return module
 
-    def _beside(self, name: str) -> ModuleType | None:
-        if name not in self._modules:
+    def beside(self, name: str) -> ModuleType | None:
+        if name not in self.modules:
             try:
-                stored = self._files(f"{name}.py")
+                content = self._sources(f"{name}.py")
             except SketchbookError:
                 return None
-            self.run(self._folder / f"{name}.py", stored)
-        return self._modules[name]
+            self.run(self._folder / f"{name}.py", content)
+        return self.modules[name]
 
     def _import(
         self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
     ) -> ModuleType:
         if level and not name:
             package = ModuleType("the sketch's folder")
-            vars(package).update(
-                {part: found for part in fromlist if (found := self._beside(part))}
-            )
+            vars(package).update({part: found for part in fromlist if (found := self.beside(part))})
             return package
         taken = name in sys.stdlib_module_names or name in ("sketchbook", "numpy") or "." in name
-        if (level or not taken) and (found := self._beside(name)):
+        if (level or not taken) and (found := self.beside(name)):
             return found
         module = builtins.__import__(name, None, None, fromlist, 0)
         if module.__name__ == "numba":
             from sketchbook.discovery.kernels import stand_in
 
+            self.uses_numba = True
             return stand_in
-        return module
+        return self.randomness.modules.get(module.__name__, module)

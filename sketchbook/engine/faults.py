@@ -1,90 +1,68 @@
-"""Calls into sketches, and keeps the show going when they fail."""
+"""Calls into sketches, so that one layer's failure takes nothing else down."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from sketchbook import events as ev
-from sketchbook.discovery.loader import blame
-from sketchbook.engine.cast import Cast
+from sketchbook.engine.builder import LayerBuilder
 from sketchbook.engine.layer import Layer, Spoiled
 from sketchbook.engine.scenes import Scenes
+from sketchbook.engine.view import Fault
 from sketchbook.errors import SketchbookError, Stuck
-
-PATIENCE = 30
-"""Ticks of failure after which a sketch with no earlier version is set up afresh."""
-DRAWING = " (drawing)"
 
 
 class Guard:
-    """A stuck layer sits out the rest of its tick, which a replay can do too, and then recovers."""
+    """Tells of faults and lists them. What is done about them is up to later events."""
 
-    def __init__(self, cast: Cast, scenes: Scenes, tell: Callable[[SketchbookError], None]) -> None:
-        self._cast, self._scenes, self._tell = cast, scenes, tell
+    def __init__(
+        self, builder: LayerBuilder, scenes: Scenes, tell: Callable[[SketchbookError], None]
+    ) -> None:
+        self._builder, self._scenes, self._tell = builder, scenes, tell
         self.running: Layer | None = None
         """The layer whose own code is running now."""
-        self.stalls: list[ev.Event] = []
+        self.faults: list[Fault] = []
+        """Of this tick."""
+        self.on_call: Callable[[Layer | None, str], None] | None = None
+        """Told of each method that is about to be called, and with None of its return."""
 
-    def begin(self, stalls: list[ev.Event]) -> None:
-        """Start a tick. `stalls` are those that a take says will happen in it."""
-        for layer in self._scenes.all_layers() if self.stalls else ():
-            if self._stall(layer) in self.stalls or self._stall(layer, DRAWING) in self.stalls:
-                self._recover(layer, Stuck())
-        self.stalls = stalls
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"on_call": None, "faults": []}
+
+    def begin(self, events: list[ev.Event]) -> None:
+        self.faults = []
 
     def run(self, layer: Layer, method: Callable[..., None], *args: Any) -> None:
-        if layer.stopped or (self.stalls and self._stall(layer) in self.stalls):
+        if layer.stopped:
             return
-        drawing = method == layer.draw
-        if drawing and self.stalls and self._stall(layer, DRAWING) in self.stalls:
-            return layer.blank()
         try:
             with np.errstate(all="ignore"):
                 try:
                     self.running = layer
+                    if self.on_call:
+                        self.on_call(layer, args[0] if method == layer.fire else method.__name__)
                     method(*args)
                 finally:
                     self.running = None
+                    if self.on_call:
+                        self.on_call(None, "")
         except KeyboardInterrupt:
             raise
         except BaseException as error:
             self.running = None
-            self._tell(blame(error, layer.built.path))
-            if not isinstance(error, Stuck):
-                self._recover(layer, error)
-            elif drawing:
-                self.stalls.append(self._stall(layer, DRAWING))
-                layer.blank()  # A replay could not make the same half of a picture.
-            else:
-                self.stalls.append(self._stall(layer))
+            self._tell(layer.instance.blame(error))
+            self._failed(layer, error)
         failed, layer.failed_sources = dict(layer.failed_sources), []
         for source, cause in failed.items():
             if not source.stopped:
-                self._tell(blame(cause, source.built.path))
-                self._recover(source, cause)
+                self._tell(source.instance.blame(cause))
+                self._failed(source, cause)
 
-    def _stall(self, layer: Layer, when: str = "") -> ev.Stall:
-        leaving = layer not in self._scenes.playing.layers
-        return ev.Stall(layer.name + " (fading out)" * leaving + when)
-
-    def _recover(self, layer: Layer, error: BaseException) -> None:
-        """Go back to the last good version. With none, play on, and start afresh if that fails."""
-        sketch, stuck = layer.plan.sketch, isinstance(error, Stuck)
-        layers = self._scenes.playing.layers
+    def _failed(self, layer: Layer, error: BaseException) -> None:
         layer.failures += 2
-        if layer not in layers:
+        layer.interrupted = isinstance(error, Stuck)
+        if layer.interrupted or layer not in self._scenes.playing.layers:
             layer.stopped = True
-            return
-        *earlier, current = self._cast.history[sketch]
-        for revision in reversed(earlier):
-            with suppress(SketchbookError):
-                # There is no telling how far a stuck sketch got, so its state is not kept.
-                return self._cast.reload(layers, sketch, revision, fresh=stuck)
-        if stuck:
-            layer.stopped = True
-        elif isinstance(error, Spoiled) or PATIENCE <= layer.failures < PATIENCE + 2:
-            layer.failures += 2
-            with suppress(SketchbookError):
-                self._cast.reload([layer], sketch, current, fresh=not isinstance(error, Spoiled))
+        else:
+            self.faults.append(Fault(layer.name, layer.plan.sketch, isinstance(error, Spoiled)))

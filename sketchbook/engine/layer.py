@@ -9,7 +9,7 @@ import numpy as np
 from sketchbook import compute
 from sketchbook.canvas import Canvas, pictures
 from sketchbook.discovery.loader import SketchError
-from sketchbook.engine.build import Built
+from sketchbook.engine.instance import SketchInstance
 from sketchbook.engine.plan import LayerPlan
 from sketchbook.engine.values import Values
 from sketchbook.sketch import Tick
@@ -21,72 +21,106 @@ NAN_CHECK_TICKS = 12
 
 
 class Layer:
-    built: Built
+    """A place in a scene. Its canvas, clock and values outlast the instances that play in it."""
+
+    instance: SketchInstance
 
     def __init__(
-        self, plan: LayerPlan, built: Built, values: Values, size: tuple[int, int], seed: int
-    ) -> None:
+        self, plan: LayerPlan, instance: SketchInstance, values: Values, size: tuple[int, int],
+        seed: int,
+    ) -> None:  # fmt: skip
         self.plan, self.name = plan, plan.name
         self.canvas = Canvas(size)
+        self.previous: SketchInstance | None = None
+        """What played before the latest edit, so that going back to it needs no `setup`."""
         self.sources: dict[str, tuple[Layer, str]] = {}
         self.failed_sources: list[tuple[Layer, Exception]] = []
         """Those whose outputs raised while this layer read them, until that has been dealt with."""
         self.failures = 0
-        """Ticks in a row in which it has failed."""
+        """Rises by one for each tick in which it fails, and falls by one for each other."""
         self.stopped = False
+        """Its code is not run, and its picture stays, until it gets a new instance."""
+        self.interrupted = False
+        """It was stopped in the middle of a call, so its state cannot be carried over."""
         self._seed = seed
-        self.restart(built, values)
+        self.restart(instance, values)
 
-    def restart(self, built: Built, values: Values) -> None:
+    def restart(self, instance: SketchInstance, values: Values) -> None:
         self.index, self._undrawn = 0, 0.0
-        self._rng = np.random.default_rng([self._seed, built.order.twin, 1])
+        self.rng = np.random.default_rng([self._seed, instance.key.twin, 1])
         self.canvas.compositor.clear()
-        self.play(built, values)
+        self.play(instance, values)
 
-    def play(self, built: Built, values: Values) -> None:
-        for name, value in built.writes.items():
+    def play(self, instance: SketchInstance, values: Values) -> None:
+        for name, value in instance.writes.items():
             values.set(name, value)
-        if hasattr(self, "built"):
-            self.built.release()
-        built.values, built.input = values, self._input
-        self.built, self.values, self.stopped = built, values, False
-        self.mixing = tuple(values.knobs)[-2:]
+        if old := getattr(self, "instance", None):
+            if instance.key.revision != old.key.revision:
+                self._forget_previous()
+            if instance.key.revision > old.key.revision:
+                self.previous = old
+            else:
+                old.release()
+        self.instance, self.values, self.stopped, self.interrupted = instance, values, False, False
+        *_, opacity, blend = values.knobs
+        self.mixing = opacity, blend
+        self.attach()
+
+    def attach(self) -> None:
+        self.instance.values, self.instance.input = self.values, self._input
+
+    def revert(self) -> None:
+        instance, self.previous = self.previous, None
+        assert instance
+        instance.take_back(self.instance)
+        self.play(instance, self.values.carried_to(instance.knobs))
 
     def release(self) -> None:
-        self.built.release()
+        self._forget_previous()
+        self.instance.release()
         self.sources = {}
 
+    def _forget_previous(self) -> None:
+        if self.previous:
+            self.previous.release()
+        self.previous = None
+
     def fire(self, action: str) -> None:
-        if action in self.built.code.actions:
-            getattr(self.built.sketch, action)()
+        if action in self.instance.code.actions:
+            self.instance.seed_kernels(3 * self.index + 1)
+            getattr(self.instance.sketch, action)()
 
     def step(self, shared: Tick) -> None:
-        self.built.sketch.step(
-            replace(shared, index=self.index, time=self.index * shared.dt, rng=self._rng)
+        self.instance.seed_kernels(3 * self.index + 2)
+        self.instance.sketch.step(
+            replace(shared, index=self.index, time=self.index * shared.dt, rng=self.rng)
         )
         if self.index % NAN_CHECK_TICKS == NAN_CHECK_TICKS - 1:
             self.check_finite()
 
     def check_finite(self) -> None:
-        if spoiled := self.built.spoiled():
-            step = self.built.code.cls.step.__code__
-            line = step.co_firstlineno if step.co_filename == str(self.built.path) else 1
-            raise Spoiled(
-                f"{self.built.path}:{line}: self.{spoiled[0]} has gone to NaN or infinity"
-            )
+        if spoiled := self.instance.spoiled():
+            raise Spoiled(f"{self.place('step')}: self.{spoiled[0]} has gone to NaN or infinity")
+
+    def place(self, method: str) -> str:
+        """The file and line at which one of the sketch's methods starts."""
+        code = getattr(getattr(self.instance.code.cls, method, None), "__code__", None)
+        own = code and code.co_filename == str(self.instance.path)
+        return f"{self.instance.path}:{code.co_firstlineno if code and own else 1}"
 
     def pass_time(self, dt: float) -> None:
         self.index += 1
         self._undrawn += dt
 
     def draw(self, dt: float, pen: Pen | None, unseen: float) -> None:
-        sketch, onto = self.built.sketch, self.canvas.compositor
+        sketch, onto = self.instance.sketch, self.canvas.compositor
         trail = sketch.trail if isinstance(sketch.trail, int | float) else 0.0
         self.canvas.begin(max(self.index - 1, 0) * dt, self._undrawn, trail, unseen)
         self._undrawn = 0.0
         try:
+            self.instance.seed_kernels(3 * self.index)
             sketch.draw(self.canvas)
-            if self.built.code.paints and pen:
+            if self.instance.code.paints and pen:
                 painting = pen(sketch.paint, (onto.width, onto.height))
                 onto.paint(pictures.straight, compute.array(painting, np.uint32))
         except BaseException:
@@ -107,8 +141,10 @@ class Layer:
         source, output = self.sources[name]
         if output == "picture":
             return pictures.LivePicture(source.canvas.compositor.pixels)
+        if source.stopped and not source.interrupted:
+            return None
         try:
-            return getattr(source.built.sketch, output)()
+            return getattr(source.instance.sketch, output)()
         except Exception as error:  # It is the other layer's fault, so this one plays on.
             self.failed_sources.append((source, error))
             return None

@@ -21,6 +21,8 @@ CORNERS = 0, 1, 2, 4, 5, 6, 8, 9, 10
 
 
 class FlashLimiter:
+    """Sees every frame that is shown, in order, and repeats the last in place of one too many."""
+
     def __init__(self) -> None:
         self._blocks = compute.zeros((4, 4))
         self._held: Array = None
@@ -50,6 +52,8 @@ class FlashLimiter:
 
 
 class _Zone:
+    """The swings of one quarter's luminance."""
+
     def __init__(self, level: float) -> None:
         self._low = self._high = level
         self._rising: bool | None = None

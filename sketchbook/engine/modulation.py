@@ -34,6 +34,8 @@ class Signals:
 
 
 class Mapping:
+    """Moves one parameter with one source, smoothly."""
+
     def __init__(self, knob: Knob, text: str) -> None:
         self.knob, self.text = knob, text
         misspelt = SketchbookError(

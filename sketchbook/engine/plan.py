@@ -14,7 +14,7 @@ MOST_LAYERS = 16
 MOST_SCENES = 1000
 
 
-class Request(Struct, omit_defaults=True):
+class ShowRequest(Struct, omit_defaults=True):
     """The words of the command line. Names may start with `LAYER.`."""
 
     sketches: list[str]
@@ -25,6 +25,8 @@ class Request(Struct, omit_defaults=True):
 
 
 class LayerPlan(Struct, omit_defaults=True):
+    """One sketch in a scene, with its settings checked and its preset spelt out."""
+
     name: str
     sketch: str
     """A name or a path, as it was typed."""
@@ -35,6 +37,8 @@ class LayerPlan(Struct, omit_defaults=True):
 
 
 class Scene(Struct, omit_defaults=True):
+    """Layers that play together, from the bottom up."""
+
     name: str
     layers: list[LayerPlan]
     seconds: float = 0.0
@@ -46,6 +50,8 @@ class Scene(Struct, omit_defaults=True):
 
 
 class Show(Struct, omit_defaults=True):
+    """Scenes with different names, in their running order."""
+
     title: str
     scenes: list[Scene]
     master: dict[str, Value] = field(default_factory=dict)
@@ -64,6 +70,8 @@ class Show(Struct, omit_defaults=True):
 
 
 class Plan(Struct):
+    """A show with its size, rate and seed: the first line of a take."""
+
     show: Show
     size: tuple[int, int] = (1920, 1080)
     rate: tuple[int, int] = (60, 1)
@@ -73,6 +81,10 @@ class Plan(Struct):
     @property
     def fps(self) -> Fraction:
         return Fraction(*self.rate)
+
+    @property
+    def world_size(self) -> tuple[float, float]:
+        return self.size[0] / self.size[1], 1.0
 
 
 def check_plan(plan: Plan) -> None:

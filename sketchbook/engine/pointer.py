@@ -6,7 +6,9 @@ from sketchbook.events import Move
 from sketchbook.sketch import Pointer
 
 
-class Hand:
+class PointerTracker:
+    """However many moves come within a tick, it sees one stroke, and misses no click."""
+
     def __init__(self, centre: tuple[float, float]) -> None:
         self._place = self._start = self._end = centre
         self._down = self._touched = self._pressed = False

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sketchbook.engine.cast import Cast, Need, connect
+from sketchbook.engine.builder import LayerBuilder, Need, connect
 from sketchbook.engine.layer import Layer
 from sketchbook.engine.plan import LayerPlan, Scene, Show
 from sketchbook.engine.values import Values
@@ -14,6 +14,8 @@ Settings = tuple[dict[str, Value], dict[str, str]]
 
 @dataclass(eq=False)
 class Playing:
+    """A scene's layers from the bottom up, and in the order in which they run."""
+
     scene: Scene
     layers: list[Layer]
     order: list[Layer]
@@ -21,8 +23,10 @@ class Playing:
 
 
 class Scenes:
-    def __init__(self, show: Show, cast: Cast) -> None:
-        self.show, self._cast = show, cast
+    """Holds at most two scenes, and releases every layer that leaves them."""
+
+    def __init__(self, show: Show, builder: LayerBuilder) -> None:
+        self.show, self._builder = show, builder
         self.playing = self._start(show.scenes[0])
         self.leaving: Playing | None = None
         self._crossfade = 0.0
@@ -53,22 +57,23 @@ class Scenes:
     def restart(self) -> None:
         layers = self.playing.layers
         for sketch in dict.fromkeys(layer.plan.sketch for layer in layers):
-            self._cast.reload(layers, sketch, self._cast.revision(sketch), fresh=True)
+            self._builder.reload(layers, sketch, self._builder.revision(sketch), fresh=True)
         self.playing.seconds = 0.0
         self._play(self.playing)
 
     def needs_for(self, show: Show) -> list[Need]:
         """What `reshow` will have to build."""
         scene = self._same_scene(show)
-        pairs = zip(scene.layers, self._cast.for_scene(scene), strict=True)
+        pairs = zip(scene.layers, self._builder.for_scene(scene), strict=True)
         return [need for plan, need in pairs if not self._already_playing(plan)]
 
     def reshow(self, show: Show) -> None:
         """Layers that stay keep their state, and only what was edited in the file changes."""
         scene = self._same_scene(show)
-        needs = zip(scene.layers, self._cast.for_scene(scene), strict=True)
+        needs = zip(scene.layers, self._builder.for_scene(scene), strict=True)
         layers = [
-            self._already_playing(plan) or self._cast.new_layer(plan, need) for plan, need in needs
+            self._already_playing(plan) or self._builder.new_layer(plan, need)
+            for plan, need in needs
         ]
         for layer, plan in zip(layers, scene.layers, strict=True):
             follow(layer.values, (layer.plan.values, layer.plan.maps), (plan.values, plan.maps))
@@ -83,8 +88,8 @@ class Scenes:
             gone.release()
 
     def _start(self, scene: Scene) -> Playing:
-        needs = zip(scene.layers, self._cast.for_scene(scene), strict=True)
-        layers = [self._cast.new_layer(plan, need) for plan, need in needs]
+        needs = zip(scene.layers, self._builder.for_scene(scene), strict=True)
+        layers = [self._builder.new_layer(plan, need) for plan, need in needs]
         return Playing(scene, layers, connect(layers))
 
     def _same_scene(self, show: Show) -> Scene:

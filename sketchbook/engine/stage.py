@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Callable, Iterable
 from typing import Any, cast
 
@@ -13,13 +12,15 @@ from sketchbook import compute
 from sketchbook import events as ev
 from sketchbook.canvas.compositor import HALF_LIVES_TO_VANISH
 from sketchbook.engine import limiter, master
-from sketchbook.engine.cast import Cast, Need
+from sketchbook.engine.builder import LayerBuilder, Need
 from sketchbook.engine.faults import Guard
+from sketchbook.engine.instance import SketchInstance
 from sketchbook.engine.layer import Layer, Pen
 from sketchbook.engine.library import Library
+from sketchbook.engine.mixer import Mixer
 from sketchbook.engine.modulation import Signals
 from sketchbook.engine.plan import Plan, Show
-from sketchbook.engine.pointer import Hand
+from sketchbook.engine.pointer import PointerTracker
 from sketchbook.engine.scenes import Playing, Scenes, follow
 from sketchbook.engine.values import Values
 from sketchbook.errors import SketchbookError
@@ -31,35 +32,40 @@ MOST_HITS = 32
 
 
 class Stage:
-    """With `report`, faults are told and survived. Without it, the first one is raised."""
+    """A show's whole state. Only events change it, and only one thread may touch it.
+
+    With `report`, faults are told and survived. Without it, the first one is raised.
+    """
 
     def __init__(
         self, plan: Plan, library: Library, *, size: tuple[int, int] | None = None,
         pen: Pen | None = None, report: Callable[[str], None] | None = None,
-        revisions: dict[str, int] | None = None,
+        revisions: dict[str, int] | None = None, guard: type[Guard] = Guard,
     ) -> None:  # fmt: skip
         self.plan, self.size = plan, size or plan.size
         self.dt, self.index = float(1 / plan.fps), 0
-        self.cast = Cast(plan, library, self.size)
-        self.cast.history = {sketch: [revision] for sketch, revision in (revisions or {}).items()}
+        self.builder = LayerBuilder(plan, library, self.size)
+        self.builder.history = {
+            sketch: [revision] for sketch, revision in (revisions or {}).items()
+        }
         self.master = Values(master.KNOBS)
         follow(self.master, ({}, {}), (plan.show.master, plan.show.master_maps))
         self.signals = Signals(bpm=plan.bpm)
-        self.work_seconds = 0.0
-        """What a drawn tick has lately cost."""
+        self.changed_at = -1
+        """The last tick whose leading changes have been applied."""
         self.exact = True
         """Whether the last frame is just what it would be had nothing been skipped."""
         self._doubtful = False
         self._doubted_at: float | None = None
         """The last time at which the flash limiter may have missed or misjudged a frame."""
         self.pen, self.report = pen, report
-        self._hand = Hand((self.cast.world_size[0] / 2, 0.5))
+        self._pointer = PointerTracker((self.builder.world_size[0] / 2, 0.5))
         self._hits: list[ev.Hit] = []
-        self._mixer = master.Mixer(self.size)
+        self._mixer = Mixer(self.size)
         self._pixels: compute.Array = None
         self._nudged = self._moved = False
-        self._scenes = Scenes(plan.show, self.cast)
-        self.guard = Guard(self.cast, self._scenes, self._tell)
+        self._scenes = Scenes(plan.show, self.builder)
+        self.guard = guard(self.builder, self._scenes, self.tell)
 
     @property
     def show(self) -> Show:
@@ -70,9 +76,9 @@ class Stage:
         return self._scenes.playing
 
     @property
-    def stalls(self) -> list[ev.Event]:
-        """What happened in the last tick that a replay could not work out for itself."""
-        return self.guard.stalls
+    def all_layers(self) -> list[Layer]:
+        """Those of a scene that is fading out too."""
+        return self._scenes.all_layers()
 
     @property
     def layers(self) -> list[Layer]:
@@ -88,39 +94,63 @@ class Stage:
     def fading(self) -> bool:
         return self._scenes.leaving is not None
 
-    def wishes(self, on_bar: bool = True) -> list[ev.Event]:
-        """Slow things that are due. The driver sends them when it has had them prepared.
+    def due_changes(self, on_bar: bool = True) -> list[ev.Event]:
+        """Changes that the show itself calls for. The driver sends them when it is ready.
 
         One that waits for the bar by itself passes `on_bar=False`.
         """
-        wishes: list[ev.Event] = [
-            ev.Rebuild(layer.name, layer.built.reads | changed)
+        due: list[ev.Event] = [
+            ev.Rebuild(layer.name, layer.instance.reads | changed)
             for layer in self.layers
-            if (changed := layer.built.outdated_by(layer.values))
+            if (changed := layer.instance.outdated_by(layer.values))
         ]
         scene = self.playing.scene
         over = 0 < scene.seconds <= self.playing.seconds + self.dt / 2 and len(self.show.scenes) > 1
         if over and (self.on_downbeat or not (on_bar and self.master.current["on_bar"])):
-            wishes.append(ev.Cue(self.show.after(scene.name).name))
-        return wishes
+            due.append(ev.Cue(self.show.after(scene.name).name))
+        return due
 
     def needs(self, event: ev.Event) -> list[Need]:
-        """What an event will have to build, for `cast.prepare`."""
+        """What an event will have to build."""
         match event:
             case ev.Cue(name) if scene := self.show.scene(name):
-                return self.cast.for_scene(scene)
+                return self.builder.for_scene(scene)
             case ev.Reload(sketch, revision):
                 layers = (layer for layer in self.layers if layer.plan.sketch == sketch)
-                return [self.cast.for_revision(layer, revision) for layer in layers]
+                return [self.builder.for_revision(layer, revision) for layer in layers]
             case ev.Rebuild(name, values):
                 return [
-                    self.cast.for_values(layer, values)
+                    self.builder.for_values(layer, values)
                     for layer in self.layers
                     if layer.name == name
                 ]
+            case ev.Reset(name):
+                return [self._need_again(layer) for layer in self.layers if layer.name == name]
+            case ev.Fire(ev.MASTER, "restart"):
+                return [self._need_again(layer) for layer in self.layers]
             case ev.Reshow(data):
                 return self._scenes.needs_for(msgspec.convert(data, Show))
         return []
+
+    def _need_again(self, layer: Layer) -> Need:
+        return self.builder.for_revision(layer, self.builder.revision(layer.plan.sketch))
+
+    def change(self, event: ev.Event, built_ahead: Iterable[SketchInstance] = ()) -> None:
+        """Apply one of the next tick's first events now, so that a snapshot can follow it."""
+        self.builder.built_ahead = list(built_ahead)
+        self._apply(event)
+        self.builder.built_ahead, self.changed_at = [], self.index
+
+    def go_back(self, sketch: str) -> None:
+        """To the version before, if that needs no `setup`. If it does, the sketch is stopped."""
+        if self.builder.revert(self.layers, sketch):
+            self.stop(sketch, self._scenes.leaving.layers if self._scenes.leaving else [])
+        else:
+            self.stop(sketch)
+
+    def stop(self, sketch: str, among: list[Layer] | None = None) -> None:
+        for layer in self.all_layers if among is None else among:
+            layer.stopped |= layer.plan.sketch == sketch
 
     def advance(self, events: Iterable[ev.Event] = (), wanted_in: float = 0.0) -> Frame | None:
         """Run one tick. The frame is reused, and is None if the tick was `Late` or was skipped.
@@ -128,8 +158,8 @@ class Stage:
         If the next frame is `wanted_in` some seconds, what should not show in it is skipped.
         Sketches can change their trails, so `exact` says afterwards whether that worked out.
         """
-        late, began, events = None, time.perf_counter(), list(events)
-        self.guard.begin([event for event in events if isinstance(event, ev.Stall)])
+        late, events = None, list(events)
+        self.guard.begin(events)
         for event in events:
             if isinstance(event, ev.Late):
                 late = event
@@ -156,15 +186,13 @@ class Stage:
             if self._doubtful or self._mixer.limiter.near_limit(now):
                 self._doubted_at = now
             self.exact = now - self._doubted_at > limiter.MEMORY_SECONDS
-        if self.index > 1:
-            self.work_seconds += (min(time.perf_counter() - began, 1) - self.work_seconds) * 0.1
         return frame
 
     def _step(self, simulate: bool) -> None:
         self._scenes.pass_time(self.dt)
         tick = self._tick() if simulate else None
         for layer in self._scenes.all_layers():
-            layer.values.advance(self.signals, self.dt, frozenset(layer.built.reads))
+            layer.values.advance(self.signals, self.dt, frozenset(layer.instance.reads))
             if tick:
                 self.guard.run(layer, layer.step, tick)
             layer.pass_time(self.dt)
@@ -175,7 +203,7 @@ class Stage:
         hits, self._hits = tuple(self._hits), []
         no_rng: Any = None
         return Tick(
-            0, 0.0, self.dt, no_rng, self._hand.take(), self.cast.world_size, self.signals.beat,
+            0, 0.0, self.dt, no_rng, self._pointer.take(), self.builder.world_size, self.signals.beat,
             hits, self.signals.sound,
         )  # fmt: skip
 
@@ -191,13 +219,10 @@ class Stage:
     def _mixed(self) -> compute.Array:
         pictures = []
         for playing in self._scenes.both():
-            parts: list[Any] = [
-                (
-                    layer.canvas.compositor.pixels,
-                    *(layer.values.current[n] for n in layer.mixing[::-1]),
-                )
-                for layer in playing.layers
-            ]
+            parts: list[Any] = []
+            for layer in playing.layers:
+                opacity, blend = (layer.values.current[name] for name in layer.mixing)
+                parts.append((layer.canvas.compositor.pixels, blend, opacity))
             pictures.append(self._mixer.mix("now" if playing is self.playing else "before", parts))
         if len(pictures) == 1:
             return pictures[0]
@@ -214,9 +239,9 @@ class Stage:
         try:
             match event:
                 case ev.Move():
-                    self._hand.move(event)
+                    self._pointer.move(event)
                 case ev.Wheel(notches):
-                    self._hand.wheel = min(max(self._hand.wheel + notches, -100), 100)
+                    self._pointer.wheel = min(max(self._pointer.wheel + notches, -100), 100)
                 case ev.Hit():
                     self._hits = [*self._hits[1 - MOST_HITS :], event]
                     self.signals.hit = max(self.signals.hit, event.gain)
@@ -240,21 +265,24 @@ class Stage:
                 case ev.Fire(_, action) if layer:
                     self.guard.run(layer, layer.fire, action)
                 case ev.Reload(sketch, revision):
-                    self.cast.reload(self.layers, sketch, revision)
+                    self.builder.reload(self.layers, sketch, revision)
                 case ev.Rebuild(_, wanted) if layer:
                     self._rebuild(layer, wanted)
+                case ev.Reset(_, fresh) if layer:
+                    sketch = layer.plan.sketch
+                    self.builder.reload([layer], sketch, self.builder.revision(sketch), fresh)
                 case ev.Cue(cued) if scene := self.show.scene(cued):
                     self._scenes.cue(scene, cast(float, self.master.current["crossfade"]))
                 case ev.Reshow(data):
                     self._reshow(msgspec.convert(data, Show))
         except SketchbookError as error:
-            self._tell(error)
+            self.tell(error)
 
     def _rebuild(self, layer: Layer, wanted: dict[str, ev.Value]) -> None:
         try:
-            self.cast.rebuild(layer, wanted)
+            self.builder.rebuild(layer, wanted)
         except SketchbookError:
-            layer.values.current |= layer.built.reads
+            layer.values.current |= layer.instance.reads
             raise
 
     def _reshow(self, show: Show) -> None:
@@ -262,8 +290,8 @@ class Stage:
         self._scenes.reshow(show)
         follow(self.master, (old.master, old.master_maps), (show.master, show.master_maps))
 
-    def _tell(self, error: SketchbookError) -> None:
-        text = self.cast.library.explain(str(error))
+    def tell(self, error: SketchbookError) -> None:
+        text = self.builder.library.explain(str(error))
         if self.report is None:
             raise type(error)(text) from error
         self.report(text)

@@ -15,13 +15,14 @@ from sketchbook.sketch import World
 
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, range, PurePath, np.generic)
 DEEPEST = 8
+DIGEST_LETTERS = 64
 
 
 def attributes(sketch: object) -> dict[str, Any]:
     return {name: value for name, value in vars(sketch).items() if name != "_host"}
 
 
-def _is_users(value: object) -> bool:
+def is_users(value: object) -> bool:
     return str(getattr(value, "__module__", "")).startswith(MODULE_PREFIX)
 
 
@@ -35,7 +36,7 @@ def _parts(value: Any) -> list[Any]:
     slots = (
         getattr(value, name, None)
         for cls in type(value).__mro__
-        if _is_users(cls)
+        if is_users(cls)
         for name, member in vars(cls).items()
         if isinstance(member, MemberDescriptorType)
     )
@@ -54,6 +55,10 @@ def fingerprint(value: Any) -> int:
             total.update(
                 repr(array).encode() if array.dtype.hasobject else array.ravel().view("u1").data
             )
+        elif isinstance(value, PurePath) and len(value.stem) == DIGEST_LETTERS:
+            total.update(
+                value.name.encode()
+            )  # A stored file, whose folder differs from run to run.
         elif isinstance(value, _PLAIN):
             total.update(repr(value).encode())
         elif id(value) not in seen and depth < DEEPEST:
@@ -65,7 +70,7 @@ def fingerprint(value: Any) -> int:
             elif parts := _parts(value):
                 for part in parts:
                     add(part, depth + 1)
-            elif not _is_users(type(value)):
+            elif not is_users(type(value)):
                 # For a function this holds its address, so old code is never carried over.
                 total.update(repr(value).encode())
 
@@ -76,7 +81,7 @@ def fingerprint(value: Any) -> int:
 def _walk(value: Any, depth: int = 3) -> Iterator[Any]:
     """The value and what it holds, but not the insides of the library's own objects."""
     yield value
-    if depth and (isinstance(value, dict | list | tuple) or _is_users(type(value))):
+    if depth and (isinstance(value, dict | list | tuple) or is_users(type(value))):
         for part in _parts(value):
             yield from _walk(part, depth - 1)
 
@@ -99,7 +104,7 @@ def _can_change(part: Any) -> bool:
         return False
     if isinstance(part, np.ndarray):
         return part.flags.writeable
-    return isinstance(part, list | dict | set) or hasattr(part, "__dict__") or _is_users(type(part))
+    return isinstance(part, list | dict | set) or hasattr(part, "__dict__") or is_users(type(part))
 
 
 def is_finite(value: Any) -> bool:
@@ -109,17 +114,23 @@ def is_finite(value: Any) -> bool:
         elif isinstance(part, np.ndarray) or compute.on_card(part):
             sound = part.dtype.kind not in "fc" or bool(np.isfinite(compute.to_numpy(part)).all())
         else:
-            # A pool that was driven past its limit on purpose is a lesson, not a fault.
-            sound = not hasattr(part, "overdriven") or part.overdriven or part.finite
+            sound = not (hasattr(type(part), "is_spoiled") and part.is_spoiled())
         if not sound:
             return False
     return True
 
 
+def same_form(one: Any, other: Any) -> bool:
+    """False if an array has become something else, or has other axes. Its length may differ."""
+    return not isinstance(one, np.ndarray) or (
+        isinstance(other, np.ndarray) and (one.ndim, one.shape[1:]) == (other.ndim, other.shape[1:])
+    )
+
+
 def adopt_classes(value: Any, module: ModuleType) -> None:
     """Give objects of the sketch's own classes the edited methods."""
     for part in _walk(value):
-        edited = getattr(module, type(part).__name__, None) if _is_users(type(part)) else None
+        edited = getattr(module, type(part).__name__, None) if is_users(type(part)) else None
         if isinstance(edited, type):
             try:
                 object.__setattr__(part, "__class__", edited)

@@ -18,6 +18,7 @@ CONNECT_SECONDS = 5
 @contextmanager
 def connected(address: str, local_workers: int | None) -> Iterator[Any]:
     try:
+        import cryptography  # noqa: F401
         import dask
         from distributed import Client
     except ImportError:
@@ -29,12 +30,14 @@ def connected(address: str, local_workers: int | None) -> Iterator[Any]:
             logger = logging.getLogger(name)
             logger.handlers, logger.propagate = [logging.NullHandler()], False
         warnings.filterwarnings("ignore", module="distributed")
+        warnings.filterwarnings("ignore", "Sending large graph")
     with ExitStack() as leaving:
         leaving.enter_context(dask.config.set({"distributed.diagnostics.computations.nframes": 0}))
-        if address == "local":
-            address = _local(leaving, local_workers or compute.cores())
+        cluster = (
+            _local(leaving, local_workers or compute.cores()) if address == "local" else address
+        )
         try:
-            client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            client = Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False)
         except Exception:  # Each kind of wrong address has an error of its own.
             raise SketchbookError(
                 f"Cannot reach a Dask scheduler at {address[:100]}. Start one with `dask scheduler`"
@@ -44,7 +47,8 @@ def connected(address: str, local_workers: int | None) -> Iterator[Any]:
         yield client
 
 
-def _local(leaving: ExitStack, workers: int) -> str:
+def _local(leaving: ExitStack, workers: int) -> Any:
+    """Its keys exist only in memory and in a private folder, so no other user can connect."""
     import dask
     from distributed import LocalCluster
 
@@ -61,8 +65,8 @@ def _local(leaving: ExitStack, workers: int) -> str:
             n_workers=workers, threads_per_worker=1, host="127.0.0.1", memory_limit=0,
             dashboard_address="127.0.0.1:0", worker_dashboard_address="127.0.0.1:0",
             scheduler_kwargs={"dashboard": False}, dashboard=False, local_directory=scratch,
-            silence_logs=logging.CRITICAL + 1, env={"TMPDIR": scratch},
+            silence_logs=logging.CRITICAL + 1, env={"TMPDIR": scratch}, security=True,
         )  # fmt: skip
     finally:
         signal.signal(signal.SIGINT, before)
-    return leaving.enter_context(cluster).scheduler_address
+    return leaving.enter_context(cluster)

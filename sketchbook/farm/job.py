@@ -1,31 +1,13 @@
 """What this machine and its workers say to each other."""
 
-import hashlib
-from functools import cache
-from pathlib import Path
-
 from msgspec import Struct
 
 from sketchbook.engine.library import Key
 from sketchbook.engine.plan import Plan
 
-CHUNK_BYTES = 4 << 20
-"""Files and pieces travel in parts of this size, so neither is ever whole in memory."""
 PIECE_PIXELS = 1 << 26
 PIECE_SECONDS = 2
-SCRIPT: Key = ("", 0, "")
-"""The key under which the events travel: a line of JSON for each tick."""
 FOLDER, SHEET = ".zip", ".cell"
-
-
-@cache
-def version() -> str:
-    """A digest of the package's source. The bundled sketches travel like anyone's."""
-    root, made = Path(__file__).parent.parent, hashlib.sha256()
-    for name in sorted(path.relative_to(root).as_posix() for path in root.rglob("*.py")):
-        if not name.startswith("bundled/"):
-            made.update(name.encode() + (root / name).read_bytes().replace(b"\r\n", b"\n"))
-    return made.hexdigest()[:12]
 
 
 class Job(Struct):
@@ -33,11 +15,9 @@ class Job(Struct):
 
     plan: Plan
     size: tuple[int, int]
-    is_take: bool
+    take_version: int
     smooth: bool
     quick: bool
-    homes: dict[str, str]
-    """What messages call each sketch's file."""
     device: str
     start: int
     count: int
@@ -62,23 +42,27 @@ class Job(Struct):
         return min(self.pieces.step, self.pieces.stop - piece)
 
 
-class Wanted(Struct, tag=True):
-    """The worker waits for this file."""
+class Manifest(Struct):
+    """All that a worker gets besides the job and the files' contents."""
 
-    key: Key
-
-
-class Made(Struct, tag=True):
-    size: int
-
-
-class Said(Struct, tag=True):
-    text: str
-    fatal: bool
-
-
-class Forgotten(Struct, tag=True):
-    """The worker heard nothing for too long, and dropped the job."""
+    blobs: list[tuple[Key, str]]
+    lacking: list[tuple[Key, str]]
+    """The files that were looked for and are not there, each with the message."""
+    is_whole: bool
+    """Whether the sketches ask for no others."""
+    homes: dict[str, str]
+    """What messages call each sketch's file."""
+    script: bytes
+    """A line of JSON for each tick's events."""
+    checksums: dict[int, str]
+    rewinds: dict[int, int]
 
 
-News = Wanted | Made | Said | Forgotten | None
+class Result(Struct):
+    """What a task gives back."""
+
+    content: bytes = b""
+    warnings: list[str] = []
+    error: str = ""
+    needs_files: bool = False
+    """The sketch asked for a file that the manifest does not mention. It does not say which."""

@@ -1,162 +1,147 @@
-"""What runs in a Dask worker.
+"""The task that a Dask worker runs: it makes one piece.
 
-A job has a thread of its own there, which keeps its player from piece to piece. Dask's tasks only
-carry messages to and from that thread, so they are short, and any of its threads may run them.
+Its result depends only on its arguments. The worker keeps the player from one piece to the next, so
+that it need not simulate the show again from the start.
 """
 
-import queue
 import shutil
 import tempfile
 import threading
-import time
 import zipfile
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
-from sketchbook import compute
-from sketchbook.engine.library import Key, Shelf
+from sketchbook import compute, processes
 from sketchbook.errors import SketchbookError
 from sketchbook.events import Event
-from sketchbook.farm import job as jobs
-from sketchbook.farm.job import Forgotten, Job, Made, News, Said, Wanted
-from sketchbook.perform import edits
-from sketchbook.perform.reel import Player, Reel
+from sketchbook.export import montage
+from sketchbook.export.player import Player
+from sketchbook.export.timeline import Timeline
+from sketchbook.farm.job import FOLDER, SHEET, Job, Manifest, Result
 from sketchbook.ports import Output
 from sketchbook.sinks import sketchbook_open_sink
+from sketchbook.storage.library import ListedLibrary
+from sketchbook.version import source_digest
 from sketchbook.window.pen import pen
 
-VERSION = jobs.version()
+VERSION = source_digest()
 """Taken now, as the files may be upgraded under a worker that goes on running the old ones."""
 FORGET_SECONDS = 60
-WAIT_SECONDS = 0.5
 
-_shifts: dict[str, "Shift"] = {}
-_engine = threading.Lock()
-"""The device is the whole process's, so jobs that share a worker take turns, piece by piece."""
-_device: tuple[str, int] | None = None
+_makers: dict[str, "PieceMaker"] = {}
+_turn = threading.Lock()
+"""The device is the whole process's, so jobs that share a worker take turns."""
 
 
-def answer(message: bytes) -> bytes:
-    """The one way in: a shift's name, a method and its arguments."""
-    name, method, *args = msgspec.msgpack.decode(message)
-    if method == "begin":
-        _shifts[name] = Shift(name, msgspec.convert(args[0], Job), args[1])
-        return msgspec.msgpack.encode(None)
-    if not (shift := _shifts.get(name)):
-        return msgspec.msgpack.encode(Forgotten())
-    shift.heard = time.monotonic()
-    try:
-        return msgspec.msgpack.encode(getattr(shift, method)(*args))
-    except OSError as error:
-        return msgspec.msgpack.encode(Said(f"Cannot use {shift.store}: {error.strerror}.", True))
+def make_piece(
+    name: str, piece: int, threads: int, order: bytes, contents: dict[str, bytes]
+) -> bytes:
+    """`order` is the job and its manifest, which `name` stands for. Gives an encoded `Result`."""
+    with _turn:
+        try:
+            if name not in _makers:
+                job, manifest = msgspec.msgpack.decode(order, type=tuple[Job, Manifest])
+                _makers[name] = PieceMaker(name, job, manifest, contents)
+            result = _makers[name].make(piece, threads)
+        except OSError as error:
+            result = Result(error=f"Cannot use {error.filename}: {error.strerror}.")
+    return msgspec.msgpack.encode(result)
 
 
-class _Over(KeyboardInterrupt):
-    """The job has ended. The engine lets an interrupt through, even out of a take's sketch."""
+def forget(name: str) -> None:
+    with _turn:
+        if maker := _makers.pop(name, None):
+            maker.close()
 
 
-class Shift(Shelf):
-    """One job on one worker. It is also the job's library, which sends for a file when first asked."""
+class _Unlisted(KeyboardInterrupt):
+    """The engine lets an interrupt through, even out of a sketch."""
 
-    def __init__(self, name: str, job: Job, threads: int) -> None:
-        super().__init__([Path(tempfile.mkdtemp(prefix="sketchbook-farm-"))], {})
-        self.heard = time.monotonic()
-        self._name, self._job, self._threads = name, job, threads
-        self._refusals: dict[Key, str] = {}
-        self._player: Player | None = None
-        self._orders: queue.SimpleQueue[int] = queue.SimpleQueue()
-        self._answers: queue.SimpleQueue[tuple[str, str]] = queue.SimpleQueue()
-        self._news: queue.SimpleQueue[News] = queue.SimpleQueue()
-        self._ended = False
-        threading.Thread(target=self._work, name="sketchbook-farm", daemon=True).start()
 
-    # These are called by tasks.
+class _JobLibrary(ListedLibrary):
+    """The files that came with a job."""
 
-    def order(self, piece: int) -> None:
-        self._orders.put(piece)
-
-    def listen(self) -> News:
-        with suppress(queue.Empty):
-            return self._news.get(timeout=WAIT_SECONDS)
-        return None
-
-    def append(self, blob: str, content: bytes) -> None:
-        with (self.store / blob).open("ab") as file:
-            file.write(content)
-
-    def supply(self, blob: str, refusal: str) -> None:
-        self._answers.put((blob, refusal))
-
-    def read(self, piece: int, offset: int) -> bytes:
-        """The last part removes the piece."""
-        with (path := self._file(piece)).open("rb") as file:
-            file.seek(offset)
-            content = file.read(jobs.CHUNK_BYTES)
-        if offset + len(content) == path.stat().st_size:
-            path.unlink()
-        return content
-
-    def end(self) -> None:
-        self._ended = True
-
-    # The rest runs on the shift's thread.
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        super().__init__([folder], dict(manifest.blobs))
+        self._manifest, self._lacking = manifest, dict(manifest.lacking)
 
     def home(self, sketch: str) -> Path:
-        return Path(self._job.homes.get(sketch) or super().home(sketch))
+        return Path(self._manifest.homes.get(sketch) or super().home(sketch))
 
-    def path(self, sketch: str, revision: int, name: str) -> Path:
-        key = sketch, revision, name
-        if key not in self._refusals:
-            self._news.put(Wanted(key))
-            if guard := self._player and self._player.stage.guard:  # A slow network is no loop.
-                running, guard.running = guard.running, None
-            blob, self._refusals[key] = self._next(self._answers)
-            if guard:
-                guard.running = running
-            if blob:
-                self.blobs[key] = blob
-        if key not in self.blobs:
-            raise SketchbookError(self._refusals[key])
-        return self.store / self.blobs[key]
+    def stored_at(self, sketch: str, revision: int, name: str) -> Path:
+        if (key := (sketch, revision, name)) in self._lacking:
+            raise SketchbookError(self._lacking[key])
+        if key not in self.blobs and not self._manifest.is_whole:
+            raise _Unlisted
+        return super().stored_at(*key)
 
-    def _work(self) -> None:
-        global _device
+
+class PieceMaker:
+    """One job on one worker. It is dropped, with its files, when no piece has been asked for lately."""
+
+    def __init__(self, name: str, job: Job, manifest: Manifest, contents: dict[str, bytes]) -> None:
+        self._name, self._job, self._manifest = name, job, manifest
+        self._scratch = tempfile.TemporaryDirectory(prefix="sketchbook-farm-")
+        self._folder = Path(self._scratch.name)
+        for blob, content in contents.items():
+            (self._folder / blob).write_bytes(content)
+        self._timeline = Timeline(
+            job.plan,
+            _JobLibrary(self._folder, manifest),
+            job.size,
+            self._script,
+            pen,
+            take_version=job.take_version,
+            smooth=job.smooth,
+            quick=job.quick,
+            checksums=manifest.checksums,
+            rewinds=manifest.rewinds,
+        )
+        self._player: Player | None = None
+        self._warnings: list[str] = []
+        self._idle = threading.Timer(0, print)
+        if job.take_version > 1 and not processes.orders_sets_our_way():
+            self._warnings.append(
+                "A worker orders sets of strings in another way than the show did. If a sketch loops"
+                f" over one, start it with PYTHONHASHSEED={processes.ENVIRONMENT['PYTHONHASHSEED']}."
+            )
+
+    def make(self, piece: int, threads: int) -> Result:
+        self._idle.cancel()
+        path = self._folder / f"piece{self._job.ending}"
         try:
-            while True:
-                piece = self._next(self._orders)
-                try:
-                    with _engine:
-                        if _device != (wanted := (self._job.device, self._threads)):
-                            compute.use(*wanted)
-                            _device = wanted
-                        self._make(piece)
-                    self._news.put(Made(self._file(piece).stat().st_size))
-                except SketchbookError as error:
-                    self._news.put(Said(self.explain(str(error)), True))
-                except Exception as error:
-                    self._news.put(Said(f"{type(error).__name__}: {error}", True))
-        except _Over:
-            pass
+            compute.use(self._job.device, threads)
+            self._write(piece, path)
+            return Result(path.read_bytes(), self._warnings)
+        except _Unlisted:
+            return Result(needs_files=True)
+        except SketchbookError as error:
+            return Result(error=self._timeline.library.explain(str(error)))
         finally:
-            del _shifts[self._name]
-            self._player = None
-            shutil.rmtree(self.store, ignore_errors=True)
+            self._idle = threading.Timer(FORGET_SECONDS, forget, [self._name])
+            self._idle.daemon = True
+            self._idle.start()
 
-    def _make(self, piece: int) -> None:
-        job, path = self._job, self._file(piece)
-        reel = Reel(job.plan, self, job.size, self._script, pen, job.is_take, job.smooth, job.quick)
-        if job.ending == jobs.SHEET:
-            edits.last_frame(reel, piece, job.start + job.count, self._check).tofile(path)
+    def close(self) -> None:
+        self._idle.cancel()
+        self._scratch.cleanup()
+
+    def _write(self, piece: int, path: Path) -> None:
+        job = self._job
+        if job.ending == SHEET:
+            montage.last_frame(self._timeline, piece, job.start + job.count, lambda: None).tofile(
+                path
+            )
             return
-        first, is_folder = job.start + piece, job.ending == jobs.FOLDER
-        if not self._player or self._player.stage.index > first:
-            self._player = None  # Not two at once in memory.
-            self._player = Player(reel, lambda text: self._news.put(Said(text, False)))
-        folder = self.store / "frames"
+        first, is_folder = job.start + piece, job.ending == FOLDER
+        player, self._player = self._player, None  # One that fails is of no use to the next piece.
+        if not player or player.stage.index > first:
+            del player  # Not two at once in memory.
+            player = Player(self._timeline, self._warnings.append)
+        folder = self._folder / "frames"
         target = f"{folder}/" if is_folder else str(path)
         sink = sketchbook_open_sink(
             Output(target, job.size, job.plan.fps, True, job.quality, job.codec, recipe=job.recipe)
@@ -164,10 +149,10 @@ class Shift(Shelf):
         assert sink
         with closing(sink):
             # Always from the clip's own start, which is where a quick run-up is counted from.
-            frames = self._player.frames(job.start, piece + job.length(piece), self._check, piece)
-            for index, frame in enumerate(frames):
-                self._check()
-                sink.write(frame, index + piece * is_folder)
+            frames = player.frames(job.start, piece + job.length(piece), leave_out=piece)
+            for index, frame in enumerate(frames, piece if is_folder else 0):
+                sink.write(frame, index)
+        self._player = player
         if is_folder:
             with zipfile.ZipFile(path, "w") as bundle:
                 for picture in folder.iterdir():
@@ -175,18 +160,4 @@ class Shift(Shelf):
             shutil.rmtree(folder)
 
     def _script(self) -> Iterator[list[Event]]:
-        with self.path(*jobs.SCRIPT).open("rb") as lines:
-            yield from map(msgspec.json.Decoder(list[Event]).decode, lines)
-
-    def _file(self, piece: int) -> Path:
-        return self.store / f"piece-{piece}{self._job.ending}"
-
-    def _next(self, waiting: queue.SimpleQueue) -> Any:
-        while True:
-            self._check()
-            with suppress(queue.Empty):
-                return waiting.get(timeout=WAIT_SECONDS)
-
-    def _check(self) -> None:
-        if self._ended or time.monotonic() - self.heard > FORGET_SECONDS:
-            raise _Over
+        return map(msgspec.json.Decoder(list[Event]).decode, self._manifest.script.split(b"\n"))

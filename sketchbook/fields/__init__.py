@@ -8,11 +8,21 @@ from sketchbook.fields.particles import Particles
 from sketchbook.fields.plate import Membrane, Plate
 from sketchbook.fields.rain import Rain
 from sketchbook.fields.sand import Sand
-from sketchbook.fields.sources import Source
+from sketchbook.fields.sources import WaveSource
 from sketchbook.fields.swell import Swell
 from sketchbook.fields.wave import Wave
 
 __all__ = [
-    "Flow", "Membrane", "Particles", "Plate", "Rain", "Sand", "Source", "Swell", "Wave",
-    "flows", "noise_map", "plate_modes",
+    "Flow",
+    "Membrane",
+    "Particles",
+    "Plate",
+    "Rain",
+    "Sand",
+    "Swell",
+    "Wave",
+    "WaveSource",
+    "flows",
+    "noise_map",
+    "plate_modes",
 ]  # fmt: skip

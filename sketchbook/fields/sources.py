@@ -15,7 +15,7 @@ RAMP_PERIODS = 3
 
 
 @dataclass(eq=False)
-class Source:
+class WaveSource:
     """Frequency (Hz), amplitude and phase (radians) may be changed while it runs.
 
     The amplitude is that of a line's plane wave, or of a point's rings one wavelength out.
@@ -37,7 +37,7 @@ class Forcing:
     """The cells that a list of sources pushes on."""
 
     def __init__(
-        self, sources: list[Source], origin: tuple[int, int], on: Lattice, obstacles: Obstacles,
+        self, sources: list[WaveSource], origin: tuple[int, int], on: Lattice, obstacles: Obstacles,
         absorption: tuple[Array, ...],
     ) -> None:  # fmt: skip
         self._sources = list(sources)
@@ -62,7 +62,7 @@ class Forcing:
         down, across = (compute.to_numpy(axis)[0] * bool(on.rim) for axis in absorption)
         self._absorbed = down[self._cells[0]] + across[self._cells[1]]
 
-    def serves(self, sources: list[Source]) -> bool:
+    def serves(self, sources: list[WaveSource]) -> bool:
         return self._sources == sources and self._places == [(s.start, s.end) for s in sources]
 
     def advance(self, steps: int, seconds: float, courant: float) -> Pushes:
@@ -93,7 +93,7 @@ class Forcing:
         return Pushes(*self._cells, np.ascontiguousarray(amounts, np.float32))
 
 
-def _footprint(source: Source, rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _footprint(source: WaveSource, rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Cells and their shares, around the source's true place."""
     start, end = np.array([source.start, source.end or source.start]) * rows - 0.5
     length = math.dist(start, end)

@@ -13,7 +13,7 @@ from sketchbook.compute.lattice import LEFT, TOP
 from sketchbook.compute.maths import Array, exp, f32, hypot, mix, sine_of_turns, where
 from sketchbook.errors import SketchbookError
 from sketchbook.fields.obstacles import Obstacles, check_finite
-from sketchbook.fields.sources import Forcing, Source
+from sketchbook.fields.sources import Forcing, WaveSource
 from sketchbook.fields.wave_grid import STABLE_COURANT, WaveGrid
 
 Place = Sequence[float] | np.ndarray
@@ -30,7 +30,7 @@ class Wave(WaveGrid):
     def __init__(self, rows: int, cols: int, edges: str = "fixed") -> None:
         super().__init__(rows, cols, edges)
         self.obstacles = Obstacles(self.rows, self.cols)
-        self.sources: list[Source] = []
+        self.sources: list[WaveSource] = []
         self.intensity = compute.zeros(self.shape)
         """The square of the height, averaged over the last moments of `advance`."""
         self.overdriven = False
@@ -160,7 +160,7 @@ class Wave(WaveGrid):
     def source(
         self, at: Place, frequency: float, amplitude: float = 1.0, phase: float = 0.0,
         to: Place | None = None,
-    ) -> Source:  # fmt: skip
+    ) -> WaveSource:  # fmt: skip
         """Add a point source, or with `to` a line. Past 256, the oldest goes."""
         check_finite("A source", at, to, frequency, amplitude, phase)
         start, end = (
@@ -169,7 +169,7 @@ class Wave(WaveGrid):
         )
         self.sources = [
             *self.sources[1 - MOST_SOURCES :],
-            Source(start, end, frequency, amplitude, phase),
+            WaveSource(start, end, frequency, amplitude, phase),
         ]
         return self.sources[-1]
 
@@ -197,6 +197,10 @@ class Wave(WaveGrid):
     def set_speed(self, speed: ArrayLike) -> None:
         """Give each cell a relative speed, up to 1.4."""
         self.obstacles.set_speed(self._checked(speed, "speeds"))
+
+    def is_spoiled(self) -> bool:
+        """A pool that was driven past its limit on purpose is a lesson, not a fault."""
+        return not (self.overdriven or self.finite)
 
     def clear(self) -> None:
         super().clear()

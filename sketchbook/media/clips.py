@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sketchbook.errors import SketchbookError
-from sketchbook.media.files import PathLike, reading
 from sketchbook.media.images import MAX_PIXELS, NotAPicture, as_rgba, developed, opened
+from sketchbook.media.reading import PathLike, reading
 
 MAX_ANIMATION_PIXELS = 4 * 10**9  # over all frames: about 2,000 at 1080p
 
@@ -45,6 +45,9 @@ class Clip:
         self._decoder = ThreadPoolExecutor(1, "clip")
         self._decoded: dict[tuple[int, Size], Future[NDArray[np.uint8]]] = {}
 
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return Clip, (self._file,)
+
     def frame(self, time: float, size: Size | None = None) -> tuple[int, NDArray[np.uint8]]:
         """The number of the frame showing at `time`, and its read-only (height, width, 4) pixels.
 
@@ -74,7 +77,7 @@ def _frames(file: Path) -> _Frames:
         try:
             picture = opened(stream, file)
         except NotAPicture:
-            from sketchbook.media.video import Video
+            from sketchbook.media.video_reader import Video
 
             return Video(file)
         # Further frames in other formats are pages, previews or depth maps.

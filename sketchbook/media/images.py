@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sketchbook.errors import SketchbookError
-from sketchbook.media.files import PathLike, reading
+from sketchbook.media.reading import PathLike, reading
 
 if TYPE_CHECKING:
     from PIL.Image import Image

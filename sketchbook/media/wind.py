@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sketchbook.errors import SketchbookError
-from sketchbook.media.files import PathLike, reading
+from sketchbook.media.reading import PathLike, reading
 
 MAX_CELLS = 8192 * 8192
 

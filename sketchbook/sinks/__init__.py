@@ -39,11 +39,11 @@ _FILES = {
     ".webm": _Kind("video", "VideoFile", ("vp9",)),
     ".gif": _Kind("gif", "Gif", ("gif",)),
     ".webp": _Kind("webp", "WebP", ("webp",)),
-    ".png": _Kind("pictures", "Still", ("png",)),
-    ".jpg": _Kind("pictures", "Still", ("jpeg",)),
-    ".jpeg": _Kind("pictures", "Still", ("jpeg",)),
+    ".png": _Kind("stills", "Still", ("png",)),
+    ".jpg": _Kind("stills", "Still", ("jpeg",)),
+    ".jpeg": _Kind("stills", "Still", ("jpeg",)),
 }
-_FOLDER = _Kind("pictures", "Folder", ("png", "jpeg"))
+_FOLDER = _Kind("stills", "Folder", ("png", "jpeg"))
 _PIPE = _Kind("pipe", "Pipe", ("y4m",))
 _STREAM = _Kind("stream", "Stream", ("h264",))
 
@@ -96,7 +96,7 @@ def _check(output: Output, kind: _Kind) -> None:
         raise SketchbookError(
             f"Cannot write {width}x{height}. Choose sides of 1 to {LONGEST_SIDE:,} pixels."
         )
-    if kind.module != "pictures" and width * height > MOST_MOVING_PIXELS:
+    if kind.module != "stills" and width * height > MOST_MOVING_PIXELS:
         raise SketchbookError(
             f"{width}x{height} is too large for video. Choose a smaller --size, or a folder."
         )

@@ -11,8 +11,8 @@ from PIL import GifImagePlugin, Image
 
 from sketchbook.ports import Frame, Output
 from sketchbook.sinks.animation import Animation
+from sketchbook.sinks.metadata import as_comment
 from sketchbook.sinks.pixels import as_video_frame
-from sketchbook.sinks.recipe import as_comment
 
 # An ordered dither stands still from frame to frame, where error diffusion crawls.
 _DITHER = {"fast": "none", "good": "bayer:bayer_scale=4", "best": "sierra2_4a"}

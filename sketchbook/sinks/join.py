@@ -14,7 +14,7 @@ from sketchbook.errors import SketchbookError
 from sketchbook.ports import SAMPLE_RATE, Output, Samples
 from sketchbook.sinks.checked import explained
 from sketchbook.sinks.files import check_free, whole_file
-from sketchbook.sinks.recipe import read_recipe
+from sketchbook.sinks.metadata import read_recipe
 from sketchbook.sinks.soundtrack import Soundtrack
 from sketchbook.sinks.video import MUXERS, open_container
 

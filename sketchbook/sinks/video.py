@@ -18,7 +18,7 @@ from sketchbook.sinks.encoders import (
     key_packet,
 )
 from sketchbook.sinks.files import GrowingFile
-from sketchbook.sinks.recipe import as_comment
+from sketchbook.sinks.metadata import as_comment
 from sketchbook.sinks.soundtrack import Soundtrack
 
 MUXERS = {".mp4": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm"}

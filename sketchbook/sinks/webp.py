@@ -9,8 +9,8 @@ from PIL import Image
 from sketchbook.errors import SketchbookError
 from sketchbook.ports import Frame, Output
 from sketchbook.sinks.animation import Animation
+from sketchbook.sinks.metadata import EXIF_DESCRIPTION, as_comment
 from sketchbook.sinks.pixels import to_image
-from sketchbook.sinks.recipe import EXIF_DESCRIPTION, as_comment
 
 _SETTINGS: dict[str, dict[str, int]] = {
     "fast": {"quality": 80, "method": 0},

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sketchbook.canvas import Remarks
-from sketchbook.ports import ShowState
+from sketchbook.ports import Remarks, ShowState
 from sketchbook.window import keys
 
 INK, DIM, ACCENT, ALARM = "#E8ECF2", "#8C96A6", "#5FD4E0", "#FF7A70"

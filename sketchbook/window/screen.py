@@ -9,9 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sketchbook import compute
-from sketchbook.compute.maths import Array, f32, i32
-from sketchbook.compute.texture import FINE, opaque_pixel, sampled
 from sketchbook.ports import Frame
 from sketchbook.window.java import draw_on, opaque_image, raster, shared_with_java
 
@@ -41,6 +38,8 @@ class _Image(NamedTuple):
 
 
 class Screen:
+    """A short queue of Java images. The show's thread fills it, and the window's empties it."""
+
     def __init__(self, window: tuple[int, int], dt: float) -> None:
         self.window, self._dt, self._shown_at = window, dt, 0.0
         self._changed = threading.Condition()
@@ -63,6 +62,8 @@ class Screen:
         if spare is None or spare.size != size:
             spare = _Image(size, opaque_image(size))
         if frame.shape != size[::-1]:
+            from sketchbook.window.scaling import scale_into
+
             if self._scaled.shape != size[::-1]:
                 self._scaled = np.zeros(size[::-1], np.uint32)
             scale_into(self._scaled, frame)
@@ -92,27 +93,3 @@ class Screen:
         if not self._waiting:
             time.sleep(max(self._shown_at + CATCH_UP * self._dt - time.perf_counter(), 0))
         self._shown_at = time.perf_counter()
-
-
-def scale_into(window: np.ndarray, frame: Frame) -> None:
-    size = frame.shape[1], frame.shape[0]
-    fit = Fit.of(size, (window.shape[1], window.shape[0]))
-    box = fit.top, fit.top + fit.height, fit.left, fit.left + fit.width
-    out, places = compute.array(window, np.uint32), (fit.left, fit.top, size[1] / fit.height)
-    colors = sampled(compute.array(frame, np.uint32), compute.Step(_place, places))
-    compute.after(colors, _store, box, out)
-    compute.copy(window, out)
-
-
-def warm() -> None:
-    """Compile the scaler, so that a resize does not stall the show."""
-    scale_into(np.zeros((9, 9), np.uint32), np.zeros((8, 8), np.uint32))
-
-
-def _place(y: int, x: int, left: int, top: int, step: float) -> Any:
-    col, row = (f32(i32(x - left)) + 0.5) * step - 0.5, (f32(y - top) + 0.5) * step - 0.5
-    return col * FINE, row * FINE, ()
-
-
-def _store(y: int, x: int, found: Any, out: Array) -> None:
-    out[y, x] = opaque_pixel(found[0])

@@ -10,7 +10,7 @@ from typing import Any
 
 from sketchbook import events as ev
 from sketchbook.errors import SketchbookError
-from sketchbook.perform.host import Host
+from sketchbook.live.host import Host
 from sketchbook.window import hud, keys
 from sketchbook.window.java import Heap, java, load_py5, screens
 from sketchbook.window.panel import WIDTH, Panel
@@ -32,14 +32,16 @@ def display_size(display: int) -> tuple[int, int]:
 
 
 class Window:
+    """Shows whatever frames it is offered, and never makes the show wait."""
+
     def __init__(self, host: Host, display: int, fullscreen: bool) -> None:
         self._host, self._display, self._fullscreen = host, display, fullscreen
-        size, room = host.stage.size, display_size(display)
+        size, room = host.size, display_size(display)
         if fullscreen:
             size = room
         elif size[0] > room[0] or size[1] > room[1]:
             size = Fit.of(size, (room[0] * 9 // 10, room[1] * 17 // 20))[2:]
-        self._screen, self._panel, self._heap = Screen(size, host.stage.dt), Panel(), Heap()
+        self._screen, self._panel, self._heap = Screen(size, host.dt), Panel(), Heap()
         self._status, self._help = not fullscreen, False
         self._on_panel = False
         self._ended = threading.Event()
@@ -155,7 +157,8 @@ class Window:
             g.exit_sketch()
         if not self._screen.show(g):
             return
-        host.stats.mark()
+        if not host.holding:
+            host.stats.mark()
         self._heap.tend()
         show = host.state()
         room = int(g.width / self._zoom), int(g.height / self._zoom)
@@ -181,7 +184,7 @@ class Window:
 
     def _point(self, down: bool) -> None:
         g = self._g
-        fit = Fit.of(self._host.stage.size, self._screen.window)
+        fit = Fit.of(self._host.size, self._screen.window)
         x, y = (g.mouse_x + 0.5 - fit.left) / fit.height, (g.mouse_y + 0.5 - fit.top) / fit.height
         self._send(ev.Move(round(x, 4), round(y, 4), down))
 

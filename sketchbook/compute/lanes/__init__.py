@@ -11,19 +11,18 @@ from typing import Any
 
 from llvmlite import binding as llvm
 from llvmlite import ir
-from numba.core import cgutils, types
-from numba.core.registry import cpu_target
-from numba.core.typeconv import Conversion
+from numba import types
 from numba.extending import intrinsic, lower_cast, make_attribute_wrapper, models, register_model
 
 from sketchbook.compute import operators
+from sketchbook.compute.numba_private import Conversion, cgutils, processor
 
 WORD, LONG = ir.IntType(32), ir.IntType(64)
 
 
 def _floats_in_a_register() -> int:
     """On the chip that numba compiles for, which need not be this one."""
-    triple, chip, features = cpu_target.target_context.codegen().magic_tuple()
+    triple, chip, features = processor()
     machine = llvm.Target.from_triple(triple).create_target_machine(chip, features)
     adding = "define <16 x i32> @f(<16 x i32> %a) {%b = add <16 x i32> %a, %a ret <16 x i32> %b}"
     code = machine.emit_assembly(llvm.parse_assembly(adding))

@@ -4,8 +4,7 @@ import operator
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, types
-from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba import types
 from numba.extending import intrinsic, lower_builtin
 
 from sketchbook.compute import access
@@ -20,6 +19,7 @@ from sketchbook.compute.lanes import (
     repeated,
     varies,
 )
+from sketchbook.compute.numba_private import AbstractTemplate, cgutils, infer_global
 
 
 class _LastAxis:

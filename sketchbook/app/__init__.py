@@ -1,0 +1,1 @@
+"""What `run`, `render` and `replay` do, for the command line and for Python alike."""

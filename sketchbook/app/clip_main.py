@@ -1,0 +1,44 @@
+"""Makes a live show's clip: `TAKE OUT START SECONDS TICK AUDIO`, with a snapshot as standard input."""
+
+import mmap
+import sys
+from pathlib import Path
+
+from sketchbook.app.own_process import claim_this_process
+from sketchbook.app.replaying import replay
+from sketchbook.engine.snapshot import Snapshot
+from sketchbook.terminal import exit_after
+
+
+class _OneSnapshot:
+    """The show's own, from before that tick. Tick 0 stands for none."""
+
+    def __init__(self, tick: int) -> None:
+        self._tick = tick
+
+    def ticks(self) -> list[int]:
+        return [self._tick] if self._tick else []
+
+    def load(self, tick: int) -> memoryview:
+        return memoryview(mmap.mmap(0, 0, access=mmap.ACCESS_READ))
+
+    def save(self, tick: int, snapshot: Snapshot) -> None:
+        """No later clip would want it."""
+
+
+if __name__ == "__main__":
+    take, out, start, seconds, tick, audio = sys.argv[1:]
+    claim_this_process()
+    exit_after(
+        lambda: replay(
+            Path(take),
+            out=out,
+            start=float(start),
+            seconds=float(seconds),
+            audio=audio,
+            trust=True,
+            quick=True,
+            threads=1,
+            snapshots=_OneSnapshot(int(tick)),
+        )
+    )

@@ -1,0 +1,160 @@
+"""`sb.run` and `sketchbook run`: puts the parts of a live show together."""
+
+import gc
+import itertools
+import math
+import os
+import re
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from sketchbook import folders
+from sketchbook.app import arguments
+from sketchbook.app.arguments import PathLike, Rate, Size
+from sketchbook.app.own_process import in_own_process
+from sketchbook.errors import SketchbookError
+
+
+@in_own_process
+def run(
+    *sketches: PathLike,
+    size: Size = "",
+    fps: Rate = 60,
+    seed: int = 0,
+    frames: int | None = None,
+    seconds: float | None = None,
+    values: Mapping[str, Any] | None = None,
+    presets: Sequence[PathLike] = (),
+    maps: Mapping[str, str] | None = None,
+    connections: Mapping[str, str] | None = None,
+    fullscreen: bool = False,
+    display: int = 1,
+    desk: str | int | None = None,
+    record: PathLike | None = None,
+    send: str | None = None,
+    quality: str = "fast",
+    codec: str | None = None,
+    take: PathLike | bool = True,
+    osc: str | int | None = None,
+    osc_offset: float = 0.0,
+    midi: str | None = None,
+    audio: PathLike | None = None,
+    controls: Mapping[str, str] | None = None,
+    bpm: float = 120.0,
+    threads: int | None = None,
+    device: str = "auto",
+    overwrite: bool = False,
+    stats: PathLike | None = None,
+) -> Path | None:
+    """Play sketches or a show in a window, as `sketchbook run` does. Gives the take's path.
+
+        sb.run("wave", "flow", values={"rain": 12}, osc=9000)
+
+    `take` is a file that can be moved, True for one in the data folder, or False for none.
+    """
+    from sketchbook import sinks
+    from sketchbook.live.process import EnginePool
+
+    own_take = None if isinstance(take, bool) else Path(take)
+    stats, record = Path(stats) if stats else None, os.fspath(record) if record else None
+    sound = "" if audio is None else os.fspath(audio)
+    if send and "://" not in send:
+        raise SketchbookError("--send takes a URL, such as udp://127.0.0.1:5000.")
+    arguments.check_device(device, threads)
+    arguments.distinct(own_take, stats, record, sound)
+    for path in (own_take, stats):
+        arguments.claim(path, overwrite)
+    if record == "-":  # before any sketch can print
+        sinks.standard_output()
+    request = arguments.request(sketches, values, presets, maps, connections)
+    with ExitStack() as leaving:
+        scratch = Path(
+            leaving.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+        )
+        leaving.callback((pool := EnginePool()).close)
+        engine = pool.start("playing")  # It imports while this process does.
+        gc.disable()  # until the show starts: importing makes no garbage worth the search
+
+        from sketchbook.app import presenting
+        from sketchbook.discovery.catalog import Catalog
+        from sketchbook.discovery.plugins import Plugins
+        from sketchbook.export import recipe
+        from sketchbook.live.capture import Capture
+        from sketchbook.live.performance import Performance
+        from sketchbook.live.reloader import Reloader
+        from sketchbook.live.supervisor import Supervisor
+        from sketchbook.ports import Output, Source
+        from sketchbook.runner.messages import Compose, Folders, Start
+        from sketchbook.storage import take as takes
+        from sketchbook.storage.compose import show_file
+        from sketchbook.storage.documents import near_here
+        from sketchbook.storage.library import StoredLibrary
+        from sketchbook.window.java import expects_display
+        from sketchbook.window.window import display_size
+
+        plugins = Plugins()
+        catalog = Catalog(plugins.sketches)
+        store = folders.data("assets") if take is True else scratch
+        places = Folders(catalog.installed, store, scratch / "work")
+        library = StoredLibrary(catalog, store, places.work)
+        is_show = bool(show_file(request, library))
+        reloader = Reloader(pool, library, places, request)
+        leaving.callback(reloader.close)
+        fills_display = fullscreen and not size and expects_display()
+        pixels = display_size(display) if fills_display else arguments.size(size)
+        outputs = [os.fspath(path) for path in (own_take, stats, record) if path and overwrite]
+
+        def start_engine() -> tuple[Supervisor, int | None]:
+            show = engine.ask(Compose(places, request), library, math.inf)
+            plan = arguments.plan(show, pixels, fps, seed, bpm)
+            ticks = arguments.length(frames, seconds, plan.fps)
+            start = Start(plan, device, threads, outputs, sound)
+            started = engine.ask(start, library, math.inf)
+            return Supervisor(pool, engine, library, places, start, started), ticks
+
+        supervisor, ticks = presenting.while_java_starts(start_engine)
+        plan, reloader.supervisor = supervisor.plan, supervisor
+        host = Performance(supervisor, reloader, library, ticks)
+        leaving.callback(host.close)
+
+        asked = {"osc": osc, "midi": midi, "audio": audio, **(controls or {})}
+        for kind, address in asked.items():
+            if address is not None:
+                source = Source(kind, str(address), True, {"offset": osc_offset})
+                host.controls.append(plugins.open_control(source, host))
+
+        kept = own_take or (_fresh_take(plan.show.title) if take else None)
+        if kept:
+            remake = ["replay", near_here(kept) if own_take else kept.name]
+        else:
+            remake = recipe.render_command(request, plan, is_show)
+            remake += ["--size", "{}x{}".format(*plan.size)]
+        like = Output("", plan.size, plan.fps, overwrite, quality, codec, sound=audio is not None)
+        soundtrack = sound if os.path.isfile(sound) else ""
+        host.capture = Capture(supervisor, plugins, like, remake, soundtrack, host.tell)
+        if record:
+            host.capture.record(record)
+        if send:
+            host.capture.stream(send)
+        if kept:
+            header = takes.header(plan, supervisor.device)
+            host.take = takes.TakeWriter(
+                kept, header, host.tell, library=library, overwrite=overwrite, embed=bool(own_take)
+            )
+        address = None if desk is None else str(desk)
+        presenting.present(
+            host, leaving, display=display, fullscreen=fullscreen, desk=address, stats=stats
+        )
+    if host.failed:
+        raise SketchbookError("The show ended with a sketch or a recording that had failed.")
+    return kept
+
+
+def _fresh_take(title: str) -> Path:
+    stem = f"{time.strftime('%Y%m%d-%H%M%S')}-{re.sub(r'[^A-Za-z0-9]+', '-', title)[:40]}-{os.getpid()}"
+    paths = (folders.data("takes") / f"{stem}{'-' * n}.take" for n in itertools.count())
+    return next(path for path in paths if not path.exists())

@@ -1,0 +1,114 @@
+"""`sb.render` and `sketchbook render`."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from sketchbook.app import arguments
+from sketchbook.app.arguments import PathLike, Rate, Size
+from sketchbook.app.own_process import in_own_process
+from sketchbook.errors import SketchbookError
+
+STILL_SECONDS, VIDEO_SECONDS = 2.0, 10.0
+MOST_SEEDS = 1024
+
+
+@in_own_process
+def render(
+    *sketches: PathLike,
+    out: PathLike,
+    size: Size = "",
+    fps: Rate = 60,
+    seed: int = 0,
+    frames: int | None = None,
+    seconds: float | None = None,
+    start: float = 0.0,
+    values: Mapping[str, Any] | None = None,
+    presets: Sequence[PathLike] = (),
+    maps: Mapping[str, str] | None = None,
+    connections: Mapping[str, str] | None = None,
+    audio: PathLike = "",
+    bpm: float = 120.0,
+    loop: bool = False,
+    seeds: range | None = None,
+    quality: str = "good",
+    codec: str | None = None,
+    cluster: str = "",
+    threads: int | None = None,
+    device: str = "auto",
+    overwrite: bool = False,
+    stats: PathLike | None = None,
+) -> Path:
+    """Write sketches or a show to a picture, a video or a folder, as `sketchbook render` does.
+
+    sb.render("flow", out="flow.mp4", size=(1280, 720), seconds=5, presets=["silk"])
+    """
+    from sketchbook.controls.soundfile import SoundFile
+    from sketchbook.discovery.catalog import Catalog
+    from sketchbook.discovery.plugins import Plugins
+    from sketchbook.engine.stage import Stage
+    from sketchbook.export import recipe
+    from sketchbook.export.exporter import is_still
+    from sketchbook.export.preparing import refuse_replacing_inputs, use_device
+    from sketchbook.export.timeline import Timeline, listening
+    from sketchbook.farm import exporter_for
+    from sketchbook.ports import Output
+    from sketchbook.sinks import standard_output
+    from sketchbook.storage.compose import compose, show_file
+    from sketchbook.storage.library import DiskLibrary
+    from sketchbook.window.pen import pen
+
+    out, stats = os.fspath(out), Path(stats) if stats else None
+    if out == "-":
+        standard_output()  # Before any of a sketch's code can print.
+    audio = os.path.expanduser(audio)  # as a recipe spells it
+    arguments.check_device(device, threads)
+    arguments.distinct(out, stats, audio)
+    arguments.claim(stats, overwrite)
+    if seeds is not None and not (seeds.step == 1 and 0 < len(seeds) <= MOST_SEEDS):
+        raise SketchbookError(
+            f"--seeds takes a rising range such as 1..24, of at most {MOST_SEEDS:,}."
+        )
+    if seeds and (loop or not is_still(out)):
+        raise SketchbookError(
+            "--seeds makes one picture. Write it to a .png or .jpg, without --loop."
+        )
+    if loop and is_still(out):
+        raise SketchbookError("--loop makes a clip. Write it to a video, a .gif or a folder.")
+    if loop and cluster:
+        raise SketchbookError("A loop is made on one machine. Leave out --cluster.")
+    request, plugins = arguments.request(sketches, values, presets, maps, connections), Plugins()
+    library = DiskLibrary(Catalog(plugins.sketches))
+    plan = arguments.plan(compose(request, library), arguments.size(size), fps, seed, bpm)
+    timeline = Timeline(plan, library, plan.size, pen=pen)
+    if overwrite:
+        outputs = [os.fspath(path) for path in (out, stats) if path]
+        refuse_replacing_inputs(request, plan, library, outputs, audio)
+    first = arguments.ticks(start, plan.fps, "--start")
+    # With nobody to give a cue, a scene without `seconds` is the last.
+    timed = list(takewhile(bool, (scene.seconds for scene in plan.show.scenes)))
+    whole = float(sum(timed) + VIDEO_SECONDS * (0 < len(timed) < len(plan.show.scenes)))
+    if audio:
+        with closing(SoundFile(audio)) as sound:
+            timeline.script, whole = listening(plugins, plan, audio), sound.seconds
+    if is_still(out):
+        usual = 0.0 if first else STILL_SECONDS
+    else:
+        usual = whole - start if whole > start else VIDEO_SECONDS
+    count = arguments.length(frames, seconds, plan.fps) or max(round(usual * plan.fps), 1)
+    if cluster and device == "auto":  # What suits this machine says nothing of the workers.
+        device = "cpu"
+    use_device(device, threads, lambda: Stage(plan, library, pen=pen))
+    command = recipe.render_command(request, plan, bool(show_file(request, library)))
+    output = Output(out, plan.size, plan.fps, overwrite, quality, codec)
+    exporter = exporter_for(cluster, threads)(
+        timeline, plugins, output, command, first, count, audio, stats
+    )
+    if seeds:
+        exporter.write_sheet(seeds)
+    else:
+        exporter.write_frames(loop)
+    return Path(out)

@@ -1,0 +1,78 @@
+"""Gives each loaded sketch its own seeded `random` and `np.random`, and sets with a fixed order.
+
+The real modules' generators are the whole process's, so one layer's draws would move another's,
+and a `setup` on another thread would race with the show.
+"""
+
+import builtins
+import itertools
+import random
+import weakref
+from collections.abc import Callable, Sequence
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+_hashes: dict[int, int] = {}
+"""By id. They are kept here, so that an object keeps its hash when an edit changes its class."""
+
+
+class Randomness:
+    """The stand-in modules of one load of one sketch."""
+
+    def __init__(self, seed: Sequence[int]) -> None:
+        self.python = random.Random(repr(list(seed)))
+        self.numpy = np.random.RandomState(np.random.MT19937([*seed, 2]))
+        self._serial = itertools.count(1)
+        self._real: dict[int, Any] = {}
+        own_numpy = self._like(np.random, _methods(self.numpy, np.random))
+        vars(own_numpy)["default_rng"] = self._default_rng
+        self.modules = {
+            "random": self._like(random, _methods(self.python, random)),
+            "numpy.random": own_numpy,
+            "numpy": self._like(np, {"random": own_numpy}),
+        }
+        self.hashed_in_order = type(
+            "HashedInOrder", (), {"__slots__": (), "__hash__": lambda thing: self._hash(thing)}
+        )
+
+    @property
+    def state(self) -> tuple[Any, Any]:
+        return self.python.getstate(), self.numpy.get_state(legacy=False)
+
+    @state.setter
+    def state(self, state: tuple[Any, Any]) -> None:
+        self.python.setstate(state[0])
+        self.numpy.set_state(state[1])
+
+    def real(self, value: Any) -> Any:
+        """What a stand-in stands for. numba knows only that."""
+        return self._real.get(id(value), value)
+
+    def build_class(self, body: Callable[[], None], name: str, *bases: Any, **more: Any) -> Any:
+        """Python hashes an object by its address, which would decide its place in a set."""
+        return builtins.__build_class__(body, name, *(bases or [self.hashed_in_order]), **more)
+
+    def _hash(self, thing: object) -> int:
+        if (key := id(thing)) not in _hashes:
+            if not type(thing).__weakrefoffset__:
+                return object.__hash__(thing)
+            weakref.finalize(thing, _hashes.pop, key).atexit = False
+            _hashes[key] = next(self._serial)
+        return _hashes[key]
+
+    def _default_rng(self, seed: Any = None) -> np.random.Generator:
+        return np.random.default_rng(self.numpy.randint(1 << 31, size=4) if seed is None else seed)
+
+    def _like(self, module: ModuleType, own: dict[str, Any]) -> ModuleType:
+        stand_in = ModuleType(module.__name__)
+        vars(stand_in).update(vars(module), **own, __getattr__=partial(getattr, module))
+        self._real |= {id(value): getattr(module, name) for name, value in own.items()}
+        self._real[id(stand_in)] = module
+        return stand_in
+
+
+def _methods(generator: object, module: ModuleType) -> dict[str, Any]:
+    return {name: getattr(generator, name) for name in module.__all__ if hasattr(generator, name)}

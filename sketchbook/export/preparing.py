@@ -1,0 +1,63 @@
+"""The checks before a first frame that have to run the sketches' own code."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from sketchbook import compute
+from sketchbook.compute import choice
+from sketchbook.engine.builder import LayerBuilder
+from sketchbook.engine.plan import Plan, ShowRequest
+from sketchbook.engine.stage import Stage
+from sketchbook.errors import SketchbookError
+from sketchbook.media import reading
+from sketchbook.sinks import is_folder
+from sketchbook.storage.library import DiskLibrary
+
+
+def use_device(device: str, threads: int | None, stage: Callable[[], Stage]) -> None:
+    """For `auto`, a `stage` is tried on each."""
+    if device == "auto":
+        device = choice.faster(lambda: stage().advance, threads)
+    compute.use(device, threads)
+
+
+def refuse_replacing_inputs(
+    request: ShowRequest, plan: Plan, library: DiskLibrary, outputs: Sequence[str], audio: str
+) -> None:
+    """Refuse to replace any file that the show reads. Only `setup` can tell which those are."""
+    replaced = [path for output in outputs for path in _replaced_by(output)]
+    if not replaced:
+        return
+    builder, layers = LayerBuilder(plan, library, (16, 16)), []
+    for scene in plan.show.scenes:
+        layers += scene.layers
+        for need in builder.for_scene(scene):
+            with suppress(SketchbookError):  # It will be reported when that scene plays.
+                builder.build(need).release()
+    inputs = [
+        *library.homes.values(),
+        *reading.opened,
+        *(library.origin(sketch, name) for sketch, name in library.used),
+        *(Path(str(value)) for layer in layers for value in layer.values.values()),
+        *(Path(preset.rpartition("=")[2]) for preset in request.presets),
+        Path(audio),
+    ]
+    read = set(map(_identity, inputs))
+    if both := next((path for path in replaced if _identity(path) in read), None):
+        raise SketchbookError(f"{both} is one of the inputs. Give the output another name.")
+
+
+def _replaced_by(output: str) -> list[Path]:
+    if is_folder(output):
+        return list(Path(output).glob("frame-*"))
+    return [Path(output)] if os.path.isfile(output) else []
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """The same through any link, and in any case of letters that the disk allows."""
+    with suppress(OSError, RuntimeError, ValueError):
+        status = path.expanduser().stat()
+        return status.st_dev, status.st_ino
+    return None

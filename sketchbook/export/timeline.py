@@ -1,0 +1,88 @@
+"""A show whose events are all known: a render's, or a take's."""
+
+from __future__ import annotations
+
+import itertools
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from sketchbook import events as ev
+from sketchbook.discovery.plugins import Plugins
+from sketchbook.engine.layer import Pen
+from sketchbook.engine.library import Library
+from sketchbook.engine.plan import Plan
+from sketchbook.engine.snapshot import Snapshot
+from sketchbook.ports import Samples, ShowState, Source
+
+log = logging.getLogger(__name__)
+Script = Callable[[], Iterator[list[ev.Event]]]
+"""Gives each tick's events, from the start, as often as it is called."""
+
+
+def silence() -> Iterator[list[ev.Event]]:
+    return itertools.repeat([])
+
+
+class SnapshotStore(Protocol):
+    """Snapshots of a timeline, by tick."""
+
+    def ticks(self) -> list[int]: ...
+    def load(self, tick: int) -> memoryview | None: ...
+    def save(self, tick: int, snapshot: Snapshot) -> None: ...
+
+
+@dataclass
+class Timeline:
+    """All that a `Player` needs. It holds no running state, so any number can play it."""
+
+    plan: Plan
+    library: Library
+    size: tuple[int, int]
+    script: Script = silence
+    pen: Pen | None = None
+    take_version: int = 0
+    """0 for a render. A take holds its own cues and rebuilds, and went on through its faults."""
+    smooth: bool = False
+    """Step and draw the frames that the show had no time for."""
+    quick: bool = False
+    """Draw only the last seconds before the first frame that is wanted."""
+    checksums: dict[int, str] = field(default_factory=dict)
+    rewinds: dict[int, int] = field(default_factory=dict)
+    snapshots: SnapshotStore | None = None
+
+
+def listening(plugins: Plugins, plan: Plan, audio: str) -> Script:
+    """The events that a sound file gives, tick by tick."""
+
+    def script() -> Iterator[list[ev.Event]]:
+        port, dt = _Collector(), float(1 / plan.fps)
+        with closing(plugins.open_control(Source("audio", audio, live=False), port)) as control:
+            for index in itertools.count():
+                port.heard = []
+                control.poll(index * dt, (index + 1) * dt)
+                yield port.heard
+
+    return script
+
+
+class _Collector:
+    """A port that only keeps the events that are sent to it."""
+
+    def __init__(self) -> None:
+        self.heard: list[ev.Event] = []
+
+    def send(self, message: ev.Event | ev.Request, at: float | None = None) -> None:
+        if not isinstance(message, ev.Request):
+            self.heard.append(message)
+
+    def hear(self, samples: Samples) -> None:
+        pass
+
+    def report(self, kind: str, text: str) -> None:
+        log.warning("%s", text)
+
+    def state(self) -> ShowState:
+        return ShowState("", (0, 0), ())

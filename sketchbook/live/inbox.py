@@ -1,0 +1,70 @@
+"""Messages on their way to the next tick, from any thread. It is bounded at any rate."""
+
+import heapq
+import itertools
+import threading
+from collections.abc import Hashable
+
+from sketchbook import events as ev
+
+Message = ev.Event | ev.Request
+MOST_WAITING, MOST_TIMED = 128, 8192
+
+
+class Inbox:
+    """Keeps messages in order. Of several that replace one another, only the last stays."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._waiting: dict[Hashable, Message] = {}
+        self._timed: list[tuple[float, int, Message]] = []
+        self._serial = itertools.count()
+        self._presses, self._down = 0, False
+
+    def put(self, message: Message, at: float | None = None) -> bool:
+        """False if there was no room."""
+        with self._lock:
+            if at is None:
+                return self._add(message)
+            if len(self._timed) >= MOST_TIMED:
+                return False
+            heapq.heappush(self._timed, (at, next(self._serial), message))
+            return True
+
+    def take(self, until: float) -> list[Message]:
+        with self._lock:
+            while self._timed and self._timed[0][0] <= until:
+                self._add(heapq.heappop(self._timed)[2])
+            messages, self._waiting = list(self._waiting.values()), {}
+        return messages
+
+    def has(self, message: Message) -> bool:
+        with self._lock:
+            return message in self._waiting.values()
+
+    def _add(self, message: Message) -> bool:
+        key = self._key(message)
+        self._waiting.pop(key, None)
+        # There is always room left for a blackout or a cue, however many hits are waiting.
+        if len(self._waiting) >= MOST_WAITING * (1 if isinstance(key, int) else 4):
+            return False
+        self._waiting[key] = message
+        return True
+
+    def _key(self, message: Message) -> Hashable:
+        """Messages with one key replace each other."""
+        match message:
+            case ev.Set(layer, name):
+                return ev.Set, layer, name
+            case ev.Turn(name) | ev.LoadPreset(name) | ev.SavePreset(name):
+                return type(message), name
+            case ev.Command(name) if name not in ("next", "previous"):
+                return message
+            case ev.Beat() | ev.Sound() | ev.Record() | ev.Cue():
+                return type(message)
+            case ev.Move(_, _, down):
+                # Only the moves in which the button changed matter, and the last after each.
+                changed, self._down = down != self._down, down
+                self._presses += changed
+                return ev.Move, self._presses, changed
+        return next(self._serial)

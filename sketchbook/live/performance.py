@@ -1,0 +1,248 @@
+"""A live show: the clock, the inbox, and the answers to what the performer asks for."""
+
+from __future__ import annotations
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from sketchbook import events as ev
+from sketchbook.engine.library import Key
+from sketchbook.errors import SketchbookError
+from sketchbook.live.capture import Capture
+from sketchbook.live.clock import SLACK_SECONDS, Clock, Tapper
+from sketchbook.live.host import Host
+from sketchbook.live.inbox import Inbox, Message
+from sketchbook.live.reloader import Reloader
+from sketchbook.live.supervisor import Supervisor
+from sketchbook.ports import Samples
+from sketchbook.runner.messages import Played
+from sketchbook.storage import presets
+from sketchbook.storage.library import StoredLibrary
+from sketchbook.storage.take import TakeWriter
+
+HOLD_SECONDS = 0.2
+"""After waiting so long for a tick, the host keeps the window, the desk and the sound going itself."""
+BLACKOUT = ev.Set(ev.MASTER, "blackout", True)
+
+
+class _Stopped(Exception):
+    """The show was ended in the middle of a tick."""
+
+
+class Performance(Host):
+    """Turns messages into each tick's events, and puts exactly what was played into the take."""
+
+    def __init__(
+        self, supervisor: Supervisor, reloader: Reloader, library: StoredLibrary, ticks: int | None
+    ) -> None:
+        self.capture: Capture | None = None
+        self.take: TakeWriter | None = None
+        self._preset_names: dict[Path, tuple[float, tuple[str, ...]]] = {}
+        super().__init__(supervisor.plan, supervisor.plan.size, supervisor.view, ticks)
+        self._supervisor, self._reloader, self._changes = supervisor, reloader, supervisor.changes
+        supervisor.report = reloader.report = self.fault
+        supervisor.waiting = self._hold
+        self._library, self._inbox, self._tapper = library, Inbox(), Tapper()
+        self._recalls: dict[str, ev.Event] = {}
+        """Presets that wait for the bar, by layer."""
+        self._bar = -1
+        self._learning: ev.Learn | None = None
+        self._held_at = 0.0
+        self._files_seen = 0
+        self._unlogged: dict[tuple[str, int], list[Key]] = {}
+        """The files of each sketch and revision that the take does not have yet."""
+        self._played: set[tuple[str, int]] = set()
+
+    def send(self, message: Message, at: float | None = None) -> None:
+        if not self._inbox.put(message, at):
+            self.report(
+                "flood", "Messages are coming faster than they can be played. Some are lost."
+            )
+
+    def hear(self, samples: Samples) -> None:
+        if self.capture:
+            self.capture.hear(samples)
+
+    def run(self) -> None:
+        self._reloader.start()
+        clock = Clock(self.dt, self.index)
+        while not self.over:
+            # To catch up, first leave out the drawing; if that is not enough, let time pass.
+            budget = time.perf_counter() + max(self.dt, self.work_seconds)
+            while (
+                clock.lateness(self.index) > SLACK_SECONDS + self.dt
+                and self.index + 1 != self.ticks
+                and not self.stopping.is_set()
+            ):
+                self.tick(ev.Late(stepped=time.perf_counter() < budget))
+            clock.wait(self.index)
+            self.tick()
+
+    def tick(self, late: ev.Late | None = None) -> None:
+        index = self.index
+        self._poll(index)
+        while self._reloader.passed:
+            self._changes.want(self._reloader.passed.popleft())
+        messages = self._inbox.take(time.time() + self.dt / 2)
+        events = [event for message in messages for event in self._answer(message)]
+        if not (waits := self._waits_for_bar(events)):
+            events, self._recalls = [*self._recalls.values(), *events], {}
+        remedies = list(self._changes.remedies)
+        with suppress(_Stopped):
+            played = self._supervisor.play([*events, late] if late else events, waits)
+            self._announce(played, remedies)
+            self.view, self.work_seconds = self._supervisor.view, played.work_seconds
+            self.holding = False
+            if self.take:
+                self._log_files(self.take, played.events)
+                self.take.note_tick(index, played.events, played.checksum)
+            if self.capture:
+                self.capture.keep_snapshot(played.events)
+            if played.drawn:
+                frame = self._present(self._supervisor.frame)
+                if self.capture:
+                    self.capture.write(frame, index)
+
+    def close(self) -> None:
+        if self.take:
+            self.take.close()
+        if self.capture:
+            self.capture.close()
+            self.stats.extra["lost"] = self.capture.lost
+        super().close()
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.view.failing()) or bool(self.capture and self.capture.failed)
+
+    def _hold(self, seconds: float) -> None:
+        if seconds < HOLD_SECONDS:
+            return
+        if self.stopping.is_set():
+            raise _Stopped
+        if self.index and time.monotonic() - self._held_at > 0.05:
+            self.holding, self._held_at = True, time.monotonic()
+            reached = self.index + int(seconds / self.dt)
+            self._poll(reached if self.ticks is None else min(reached, self.ticks - 1))
+            frame = self._supervisor.frame
+            self._present(np.full_like(frame, 0xFF000000) if self._inbox.has(BLACKOUT) else frame)
+
+    def _announce(self, played: Played, remedies: list[ev.Event]) -> None:
+        for event in played.events:
+            match event:
+                case ev.Rewind(crashed=crashed, revert=sketch, stop=stopped):
+                    if crashed:
+                        self._reloader.warm_up()
+                    if sketch:
+                        self.tell(f"Going back to the previous {sketch}")
+                    for sketch in stopped if not self._changes.remedies else ():
+                        self.tell(f"Stopped {sketch} until it is saved or restarted")
+                case ev.Reload() if event in remedies:
+                    pass
+                case ev.Reload(sketch, revision) if revision < self.view.outline.revision(sketch):
+                    self.fault("")
+                    self.tell(f"Back to the previous {sketch}")
+                case ev.Reload() | ev.Reshow():
+                    self.fault("")
+                    self.tell(f"Playing the edited {getattr(event, 'sketch', 'show')}")
+        for text in played.notices:
+            self.tell(text)
+        for text in played.errors:
+            self.fault(text)
+
+    def _waits_for_bar(self, events: list[ev.Event]) -> bool:
+        now = self.view.now
+        # A sequencer's clock moves the beat in small jumps, which may pass over the downbeat.
+        beat = next((e.beat for e in events[::-1] if isinstance(e, ev.Beat)), now.beat)
+        before, self._bar = self._bar, int((beat + self.dt * now.bpm / 120) // 4)
+        return bool(self.view.master["on_bar"]) and self._bar == before
+
+    def _answer(self, message: Message) -> list[ev.Event]:
+        outline = self.view.outline
+        names = [layer.plan.name for layer in outline.layers]
+        try:
+            match message:
+                case ev.Move(x, y, down):
+                    return [ev.Move(round(x, 4), round(y, 4), down)]  # halves the take
+                case ev.Hit("note", pitch) if scene := outline.show.cued_by(pitch):
+                    self._changes.want(ev.Cue(scene.name))
+                case ev.Turn(name) if self._learning:
+                    learnt, self._learning = self._learning, None
+                    self.tell(f"{name} now moves {learnt.name}. Save a preset to keep it.")
+                    return [message, ev.Map(learnt.layer, learnt.name, name)]
+                case ev.Learn(_, name):
+                    self._learning = message
+                    self.tell(f"Turn a controller to tie it to {name}")
+                case ev.Record(on) if self.capture:
+                    self.capture.recording_wanted = on
+                case ev.LoadPreset(layer, name, glide) if layer in names:
+                    own = outline.layers[names.index(layer)]
+                    values, maps = presets.load(own.path, name, own.knobs)
+                    seconds = self.view.master["glide"] if glide is None else glide
+                    self._recalls[layer] = ev.Recall(layer, values, maps, seconds)  # type: ignore[arg-type]
+                case ev.SavePreset(layer) if layer in names:
+                    place = names.index(layer)
+                    saved = presets.save(outline.layers[place].path, self.view.layers[place])
+                    self.tell(f"Saved {saved}")
+                    self._preset_names.clear()
+                case ev.Command(name):
+                    return self._obey(name)
+                case ev.Rewind() | ev.Stall():  # Only the host may say that these happened.
+                    pass
+                case _ if isinstance(message, ev.Request):
+                    pass
+                case _ if ev.is_change(message):
+                    self._changes.want(message)
+                case _:
+                    return [message]
+        except SketchbookError as error:
+            self.tell(str(error))
+        return []
+
+    def _obey(self, command: str) -> list[ev.Event]:
+        outline, now = self.view
+        if command == "tap":
+            return [ev.Beat(*self._tapper.tap(self.index * self.dt, now.beat, now.bpm))]
+        if command in ("next", "previous") and len(outline.show.scenes) > 1:
+            cues = (change.scene for change in self._changes.wanted if isinstance(change, ev.Cue))
+            here = next(filter(outline.show.scene, cues), outline.scene)
+            self._changes.want(
+                ev.Cue(outline.show.after(here, 1 if command == "next" else -1).name)
+            )
+        elif command == "undo":
+            sketch, past = max(outline.history.items(), key=lambda item: item[1][-1])
+            if len(past) < 2:
+                raise SketchbookError("There is no earlier version to go back to.")
+            self._changes.want(ev.Reload(sketch, past[-2]))
+        elif command == "still" and self.capture:
+            self.capture.still_wanted = True
+        elif command == "clip" and self.capture:
+            if not self.take:
+                raise SketchbookError("A clip is made from the take, and this show keeps none.")
+            self.capture.clip(self.take.path)
+        return []
+
+    def _log_files(self, take: TakeWriter, events: list[ev.Event]) -> None:
+        """Only the files of revisions that were played: a failed edit stays out of the take."""
+        edits = {(e.sketch, e.revision) for e in events if isinstance(e, ev.Reload)}
+        self._played |= edits
+        if news := self._library.news(self._files_seen):
+            self._files_seen = news.until
+            for key in news.blobs:
+                self._unlogged.setdefault(key[:2], []).append(key)
+        for version in list(self._unlogged) if news or edits else ():
+            if version[1] == 0 or version in self._played:
+                for key in self._unlogged.pop(version):
+                    take.note_file(key, self._library.blobs[key])
+
+    def _presets(self, sketch: Path) -> tuple[str, ...]:
+        now = time.monotonic()
+        if self._preset_names.get(sketch, (0.0,))[0] < now:
+            self._preset_names[sketch] = now + 3, tuple(presets.available(sketch))
+        return self._preset_names[sketch][1]
+
+    def _recording(self) -> str:
+        return self.capture.recording if self.capture else ""

@@ -1,0 +1,252 @@
+"""Watches a show's files, and lets a save through once it has passed its trial."""
+
+import itertools
+import math
+import threading
+import time
+import unicodedata
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import xxhash
+from msgspec.structs import replace
+
+from sketchbook import events as ev
+from sketchbook import folders
+from sketchbook.engine.plan import LayerPlan, Scene, Show, ShowRequest
+from sketchbook.engine.view import StageView
+from sketchbook.errors import SketchbookError
+from sketchbook.live.process import EnginePool
+from sketchbook.live.supervisor import Supervisor
+from sketchbook.runner.messages import Folders, Trial, WarmUp
+from sketchbook.storage.compose import show_file
+from sketchbook.storage.library import StoredLibrary, digest, is_code
+from sketchbook.version import source_digest
+
+SHOW = ""
+"""Stands for the show file, among the sketches."""
+SECOND_WRITE_SECONDS = 0.15
+OVERTAKEN_SECONDS = 3
+"""A trial that has taken this long gives way to a newer save."""
+STANDBY_BYTES = 450 << 20
+"""numba never frees compiled code, so a standby that has grown past this is replaced."""
+
+
+class _Overtaken(Exception):
+    pass
+
+
+class Reloader:
+    """Tries one save at a time, in the standby process. Those that pass wait in `passed`."""
+
+    supervisor: Supervisor
+    """Only its plan, device, view and cost are read."""
+
+    def __init__(
+        self, pool: EnginePool, library: StoredLibrary, places: Folders, request: ShowRequest
+    ) -> None:
+        self.passed: deque[ev.Event] = deque()
+        self.report: Callable[[str], None] = print
+        self._pool, self._library, self._request = pool, library, request
+        self._folders = places._replace(work=places.work.with_name("trial"))
+        self._worker = ThreadPoolExecutor(1, "trials")
+        self._waiting: set[str] = set()
+        self._revisions = itertools.count(1)
+        self._done = threading.Event()
+        self._watcher = threading.Thread(target=self._watch, name="watcher", daemon=True)
+        self._worker.submit(self._warm_up, WarmUp(self._folders, request.sketches))
+
+    def start(self) -> None:
+        if path := show_file(self._request, self._library):
+            self._library.asked[path] = {SHOW}
+        self._watcher.start()
+        if any(layer.paints for layer in self.supervisor.view.outline.layers):
+            self.warm_up()
+        threading.Thread(target=self._warm_choices, name="warmer", daemon=True).start()
+
+    def warm_up(self) -> None:
+        """Have a standby that is ready for the scene that is playing."""
+        layers = self.supervisor.view.outline.layers
+        sketches = list(dict.fromkeys(layer.plan.sketch for layer in layers))
+        question = WarmUp(self._folders, sketches, any(layer.paints for layer in layers))
+        with suppress(RuntimeError):  # The show is over.
+            self._worker.submit(self._warm_up, question)
+
+    def close(self) -> None:
+        self._done.set()
+        self._worker.shutdown(wait=False, cancel_futures=True)
+        if self._watcher.is_alive():
+            self._watcher.join()
+        self._write_back()
+
+    def _write_back(self) -> None:
+        try:
+            self._library.write_back()
+        except SketchbookError as error:
+            self.report(str(error))
+
+    def _watch(self) -> None:
+        import watchfiles
+
+        def watched() -> set[Path]:
+            # Folders, not files: an editor that saves by renaming replaces the file.
+            return {path.parent for path in list(self._library.asked) if path.parent.is_dir()}
+
+        starting = True
+        while not self._done.wait(0.01):
+            places = watched()
+            options: Any = {
+                "debounce": 60,
+                "step": 15,
+                "rust_timeout": 200,
+                "yield_on_timeout": True,
+            }
+            with suppress(OSError):
+                for changes in watchfiles.watch(
+                    *places, watch_filter=None, recursive=False, stop_event=self._done, **options
+                ):
+                    self._write_back()
+                    changed = {_loosely(path) for _, path in changes}
+                    asked = list(self._library.asked.items()) if changes else ()
+                    touched = {
+                        sketch
+                        for path, sketches in asked
+                        if _loosely(path) in changed
+                        for sketch in {*sketches}
+                        if not self._library.wrote(sketch, path)
+                    }
+                    if starting:
+                        touched, starting = touched | self._saved_while_starting(), False
+                    for sketch in touched - self._waiting:
+                        self._waiting.add(sketch)
+                        self._worker.submit(self._consider, sketch)
+                    if watched() != places:
+                        break
+
+    def _saved_while_starting(self) -> set[str]:
+        library, saved = self._library, set()
+        for (sketch, _, name), blob in list(library.blobs.items()):
+            with suppress(OSError):
+                if is_code(name) and not blob.startswith(digest(library.origin(sketch, name))):
+                    saved.add(sketch)
+        return saved
+
+    def _consider(self, sketch: str) -> None:
+        self._waiting.discard(sketch)
+        try:
+            if event := self._edited_show() if sketch == SHOW else self._edited_sketch(sketch):
+                self.passed.append(event)
+            else:
+                self.report("")
+        except _Overtaken:
+            return
+        except SketchbookError as error:
+            # It may be half a file, from an editor that saves in two writes.
+            time.sleep(SECOND_WRITE_SECONDS)
+            if sketch not in self._waiting and not self._done.is_set():
+                self.report(str(error))
+        if not self._pool.has_standby:
+            self.warm_up()
+
+    def _edited_sketch(self, sketch: str) -> ev.Event | None:
+        library, view = self._library, self.supervisor.view
+        playing, revision = view.outline.revision(sketch), next(self._revisions)
+        blobs = list(library.blobs.items())
+        before = {key[2]: blob for key, blob in blobs if key[:2] == (sketch, playing)}
+        for name in before:
+            with suppress(SketchbookError):  # The edit may no longer need it.
+                library.blob(sketch, revision, name)
+        is_same = all(library.blobs.get((sketch, revision, n)) == b for n, b in before.items())
+        is_failing = any(layer.plan.sketch == sketch for layer in view.failing())
+        if is_same and not is_failing:
+            return None
+        scenes = view.outline.show.scenes
+        planned = (plan for scene in scenes for plan in scene.layers if plan.sketch == sketch)
+        scene = Scene("", _with_connected(view, sketch) or [next(planned, LayerPlan("", sketch))])
+        self._ask(self._trial([scene], {sketch: revision}), sketch)
+        return ev.Reload(sketch, revision)
+
+    def _edited_show(self) -> ev.Event | None:
+        playing = self.supervisor.view.outline.show
+        show = self._ask(self._trial(playing.scenes)._replace(request=self._request), SHOW)
+        return None if show == playing else ev.Reshow(msgspec.to_builtins(show))
+
+    def _trial(self, scenes: list[Scene], trying: dict[str, int] | None = None) -> Trial:
+        supervisor = self.supervisor
+        revisions = {sketch: past[-1] for sketch, past in supervisor.view.outline.history.items()}
+        return Trial(
+            self._folders,
+            replace(supervisor.plan, show=Show("", scenes)),
+            supervisor.device,
+            revisions | (trying or {}),
+            patience=20 * supervisor.work_seconds,
+        )
+
+    def _ask(self, question: Trial | WarmUp, subject: str | None = None) -> Any:
+        process, library = self._pool.take(), self._library
+        if isinstance(question, WarmUp):  # What it reads is not what the show is to play.
+            library = StoredLibrary(library.catalog, library.store, self._folders.work)
+
+        def waiting(seconds: float) -> None:
+            if seconds > OVERTAKEN_SECONDS and subject in self._waiting and not process.is_excused:
+                process.close()
+                raise _Overtaken
+
+        try:
+            return process.ask(question, library, math.inf, waiting, fresh=True)
+        finally:
+            if process.is_sound and process.memory_used() < STANDBY_BYTES:
+                self._pool.give_back(process)
+            elif process.is_sound:
+                process.close()
+
+    def _warm_up(self, question: WarmUp) -> None:
+        with suppress(SketchbookError, InterruptedError):
+            self._ask(question)
+
+    def _warm_choices(self) -> None:
+        """Once for each version of the show and of sketchbook, in a process that then ends."""
+        trial = self._trial(self.supervisor.view.outline.show.scenes)._replace(
+            folders=self._folders._replace(work=self._folders.work.with_name("warm")),
+            every_choice=True,
+        )
+        sources = sorted(blob for key, blob in list(self._library.blobs.items()) if not key[2])
+        layers = max(len(scene.layers) for scene in trial.plan.show.scenes)
+        subject = sources, source_digest(), layers, trial.device, trial.plan.size
+        mark = folders.cache("warm") / xxhash.xxh64_hexdigest(repr(subject).encode())
+        if mark.exists() or self._done.wait(3):
+            return
+        library = StoredLibrary(self._library.catalog, self._library.store, trial.folders.work)
+        library.learn(self._library.news())
+        with suppress(OSError, SketchbookError):
+            process = self._pool.start("idle")
+            try:
+                process.ask(trial, library, math.inf, fresh=True)
+            finally:
+                process.close()
+            mark.touch()
+
+
+def _with_connected(view: StageView, sketch: str) -> list[LayerPlan]:
+    """A sketch's layers, and the sound ones that feed them or are fed by them, however indirectly."""
+    plans = [layer.plan for layer in view.outline.layers]
+    failing = {layer.plan.name for layer in view.failing()}
+    found = {plan.name for plan in plans if plan.sketch == sketch}
+    wires = [{plan.name, end.rpartition(".")[0]} for plan in plans for end in plan.inputs.values()]
+    for _ in plans:
+        found |= {name for wire in wires if wire & found for name in wire} - failing
+    return [
+        replace(plan, values=layer.changed(), maps={})
+        for plan, layer in zip(plans, view.layers, strict=False)
+        if plan.name in found
+    ]
+
+
+def _loosely(path: Path | str) -> str:
+    """macOS reports a name as the disk spells it, which need not be as it was typed."""
+    return unicodedata.normalize("NFC", str(path)).casefold()

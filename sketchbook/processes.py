@@ -1,0 +1,108 @@
+"""Starts other Python processes of ours, and ties their lives to this one's."""
+
+import ctypes
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+ENVIRONMENT = {
+    # It decides the order of a set of strings. Dask's workers have this one unless told otherwise.
+    "PYTHONHASHSEED": "6640",
+}
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, on our cores.
+
+
+def python_command(module: str, *args: str) -> list[str]:
+    return [
+        sys.executable,
+        "-P",
+        "-m",
+        module,
+        *args,
+    ]  # The current folder may well hold a wave.py.
+
+
+def orders_sets_our_way() -> bool:
+    return os.environ.get("PYTHONHASHSEED") == ENVIRONMENT["PYTHONHASHSEED"]
+
+
+def start(
+    module: str, *args: str, handles: Sequence[int] = (), **streams: Any
+) -> subprocess.Popen[bytes]:
+    """Run a module out of reach of the terminal's Ctrl-C. It inherits `handles`."""
+    if sys.platform == "win32":
+        for handle in handles:
+            os.set_handle_inheritable(handle, True)
+        streams["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
+        streams["startupinfo"] = subprocess.STARTUPINFO(lpAttributeList={"handle_list": handles})
+    else:
+        streams |= {"start_new_session": True, "pass_fds": handles}
+    return subprocess.Popen(python_command(module, *args), env=os.environ | ENVIRONMENT, **streams)
+
+
+def handle_of(descriptor: int) -> int:
+    """An open file as `start` passes it on."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        return msvcrt.get_osfhandle(descriptor)
+    return descriptor
+
+
+def descriptor_of(handle: int) -> int:
+    if sys.platform == "win32":
+        import msvcrt
+
+        handle = msvcrt.open_osfhandle(handle, os.O_RDWR)
+    os.set_inheritable(handle, False)
+    return handle
+
+
+def lower_priority(process: int, idle: bool = False) -> None:
+    """An `idle` process gets only the time that would go unused."""
+    import psutil
+
+    try:
+        if sys.platform == "win32":
+            level = psutil.IDLE_PRIORITY_CLASS if idle else psutil.BELOW_NORMAL_PRIORITY_CLASS
+        else:
+            level = 19 if idle else 8
+        psutil.Process(process).nice(level)
+        if idle and sys.platform == "linux":
+            os.sched_setscheduler(process, os.SCHED_IDLE, os.sched_param(0))
+    except (OSError, psutil.Error):
+        return
+
+
+def end_with_parent() -> None:
+    """The parent holds our standard input open and never writes to it, so it closes only at its end.
+
+    On POSIX the system then ends this process and its children, even from code that holds the GIL.
+    """
+    lifeline = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    if sys.platform != "win32":
+        import fcntl
+
+        libc = ctypes.CDLL(None)
+        libc.signal(signal.SIGIO, libc._exit)  # On macOS it is ignored by default.
+        fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpgrp())
+        fcntl.fcntl(lifeline, fcntl.F_SETFL, fcntl.fcntl(lifeline, fcntl.F_GETFL) | os.O_ASYNC)
+    leave = os._exit
+
+    def wait() -> None:
+        os.read(lifeline, 1)
+        leave(1)
+
+    threading.Thread(target=wait, name="lifeline", daemon=True).start()
+
+
+def ask_to_stop(process: subprocess.Popen[bytes]) -> None:
+    if sys.platform == "win32":
+        process.send_signal(signal.CTRL_BREAK_EVENT)
+    else:
+        process.terminate()

@@ -1,0 +1,163 @@
+"""An engine process's main loop: it answers the host's questions until the host is gone."""
+
+import faulthandler
+import gc
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from multiprocessing import connection
+from pathlib import Path
+from typing import Any, NoReturn
+
+from sketchbook import processes
+from sketchbook.discovery.catalog import Catalog
+from sketchbook.errors import SketchbookError
+from sketchbook.runner.messages import Answer, Compose, Folders, Resume, Trial, WarmUp
+from sketchbook.runner.shared import SharedBuffer, ShowMemory, Status
+from sketchbook.storage.library import FileNews, StoredLibrary
+from sketchbook.terminal import set_up_terminal
+
+LOOK_SECONDS = 0.05
+
+
+class Server:
+    """It tries edits until it is told to play. From then on it only plays."""
+
+    def __init__(self, handles: list[int], window: Any) -> None:
+        """`window` has what needs py5: `pen`, `load_py5` and `warm`."""
+        link, *files = handles
+        status, self._log, *memory = map(processes.descriptor_of, files)
+        self._link = getattr(connection, "PipeConnection", connection.Connection)(link)
+        self._status, self._memory = Status.within(SharedBuffer(status)), ShowMemory.open(*memory)
+        self._window, self._watched = window, threading.get_ident()
+        self._behind = ThreadPoolExecutor(1, "trial", _lower_this_thread)
+        self._playing: Any = None
+        self._told = 0
+
+    def serve(self, standing_by: bool) -> NoReturn:
+        processes.end_with_parent()
+        set_up_terminal()
+        _report_the_end_to(self._log)
+        gc.disable()  # Importing makes no garbage worth the search.
+        if standing_by:
+            self._lowly(import_module, "sketchbook.runner.trial")
+        import_module("sketchbook.runner.playing")
+        gc.freeze()
+        gc.enable()
+        threading.Thread(target=self._keep_status, name="status", daemon=True).start()
+        with suppress(EOFError, OSError):
+            while True:
+                self._link.send(self._answer(*self._link.recv()))
+                if self._playing:
+                    self._playing.between_ticks()
+        os._exit(0)
+
+    def _answer(self, question: Any, news: FileNews | None) -> Answer:
+        from sketchbook.runner.playing import PlayingEngine
+
+        if isinstance(question, Trial | WarmUp):
+            return self._lowly(self._try, question, news)
+        if isinstance(question, Compose | Resume):
+            self._watch_this_thread()
+            self._library = _library(question.folders)
+            self._playing = PlayingEngine(
+                self._library, self._memory, self._status, self._window.pen
+            )
+        self._library.learn(news)
+        value, error = _attempt(self._library, self._playing.answer, question)
+        news = self._library.news(self._told)
+        self._told = news.until if news else self._told
+        return Answer(value, news, error)
+
+    def _try(self, question: Trial | WarmUp, news: FileNews | None) -> Answer:
+        from sketchbook.runner.trial import Trials
+
+        self._watch_this_thread()
+        library = _library(question.folders)
+        library.learn(news)
+        known = len(library.log)
+        with _silenced():
+            value, error = _attempt(
+                library, Trials(library, self._status, self._window).run, question
+            )
+        self._behind.submit(_forget_garbage)
+        return Answer(value, library.news(known), error)
+
+    def _lowly(self, work: Callable[..., Any], *args: Any) -> Any:
+        """Only Linux can lower one thread, and a lowered process could not be raised to play."""
+        return self._behind.submit(work, *args).result() if sys.platform == "linux" else work(*args)
+
+    def _watch_this_thread(self) -> None:
+        self._watched, self._status.thread = threading.get_ident(), threading.get_native_id()
+
+    def _keep_status(self) -> None:
+        from sketchbook.export.watchdog import is_excused, modules_running
+
+        while True:
+            self._status.excused = is_excused(modules_running(self._watched))
+            self._status.pulse += 1
+            time.sleep(LOOK_SECONDS)
+
+
+def _library(folders: Folders) -> StoredLibrary:
+    return StoredLibrary(Catalog(folders.installed), folders.store, folders.work)
+
+
+def _attempt(library: StoredLibrary, work: Callable[[Any], Any], question: Any) -> tuple[Any, str]:
+    try:
+        return work(question), ""
+    except SketchbookError as error:
+        return None, library.explain(str(error))
+    except MemoryError:
+        return None, "There is not enough memory for this. Try a smaller size, count or detail."
+
+
+def _forget_garbage() -> None:
+    gc.collect()
+    gc.freeze()
+
+
+def _lower_this_thread() -> None:
+    if sys.platform == "linux":
+        with suppress(OSError):
+            thread = threading.get_native_id()
+            os.setpriority(os.PRIO_PROCESS, thread, max(os.getpriority(os.PRIO_PROCESS, thread), 8))
+
+
+def _report_the_end_to(log: int) -> None:
+    """However this process ends, the host can read there where each thread was."""
+    faulthandler.enable(log)
+    if sys.platform != "win32":
+        faulthandler.register(signal.SIGPROF, log, chain=True)
+    leave, process = os._exit, os.getpid()
+
+    def leave_with_a_trace(status: int) -> NoReturn:
+        if os.getpid() == process:
+            os.write(log, b"Fatal Python error: os._exit\n")
+            faulthandler.dump_traceback(log)
+        leave(status)
+
+    os._exit = leave_with_a_trace
+    with suppress(OSError):  # If memory runs out, Linux should end this process, and not the host.
+        Path("/proc/self/oom_score_adj").write_text("900")
+
+
+@contextmanager
+def _silenced() -> Iterator[None]:
+    usual = {stream: os.dup(stream) for stream in (1, 2)}
+    with open(os.devnull, "wb") as nowhere:
+        for stream in usual:
+            os.dup2(nowhere.fileno(), stream)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        for stream, kept in usual.items():
+            os.dup2(kept, stream)
+            os.close(kept)

@@ -1,0 +1,94 @@
+"""The memory that a host and its engine processes share. It has no name, so nothing outlives them."""
+
+import ctypes
+import mmap
+import os
+import struct
+import tempfile
+from typing import Any, NamedTuple
+
+_HEADER = struct.Struct("<qq")
+_EMPTY = -1
+
+
+def nameless_file() -> int:
+    if hasattr(os, "memfd_create"):
+        return os.memfd_create("sketchbook")
+    with tempfile.TemporaryFile() as file:
+        return os.dup(file.fileno())
+
+
+class SharedBuffer:
+    """It only ever grows, so a view of it stays valid."""
+
+    def __init__(self, descriptor: int | None = None) -> None:
+        self.descriptor = nameless_file() if descriptor is None else descriptor
+        self._map: mmap.mmap | None = None
+
+    def view(self, size: int) -> memoryview:
+        if self._map is None or len(self._map) < size:
+            if os.name == "posix" and os.fstat(self.descriptor).st_size < size:
+                os.ftruncate(self.descriptor, size)  # On Windows, mapping it does this.
+            self._map = mmap.mmap(self.descriptor, size)
+        return memoryview(self._map)[:size]
+
+    def close(self) -> None:
+        os.close(self.descriptor)
+
+
+class SnapshotSlot(SharedBuffer):
+    """Holds one snapshot. It counts as empty while it is written, so a crash leaves no half.
+
+    A position is twice the tick that comes next, plus one if that tick's changes are applied.
+    """
+
+    @property
+    def position(self) -> int:
+        position, size = _HEADER.unpack(self.view(_HEADER.size))
+        return position if size else _EMPTY
+
+    def read(self) -> memoryview:
+        size = _HEADER.unpack(self.view(_HEADER.size))[1]
+        return self.view(_HEADER.size + size)[_HEADER.size :]
+
+    def write(self, position: int, snapshot: Any) -> None:
+        self.clear()
+        room = self.view(_HEADER.size + snapshot.size)
+        snapshot.write(room[_HEADER.size :])
+        _HEADER.pack_into(room, 0, position, snapshot.size)
+
+    def clear(self) -> None:
+        _HEADER.pack_into(self.view(_HEADER.size), 0, _EMPTY, 0)
+
+
+class ShowMemory(NamedTuple):
+    """The host's own, and lent to whichever engine is playing."""
+
+    frame: SharedBuffer
+    slots: tuple[SnapshotSlot, ...]
+
+    @classmethod
+    def open(cls, frame: int | None = None, *slots: int | None) -> "ShowMemory":
+        return cls(SharedBuffer(frame), tuple(map(SnapshotSlot, slots or (None, None))))
+
+
+class Status(ctypes.Structure):
+    """What an engine process is doing, for its host to read when it does not answer."""
+
+    _fields_ = (
+        ("phase", ctypes.c_int64),  # Counts up whenever the time allowed starts afresh.
+        ("allowed", ctypes.c_double),  # seconds
+        ("thread", ctypes.c_int64),  # The system's id of the one that does the work.
+        ("pulse", ctypes.c_int64),  # Counts up for as long as no thread keeps the GIL.
+        ("excused", ctypes.c_bool),  # It is compiling or importing.
+        ("sketch", ctypes.c_char * 4096),  # The one that is being called, if any.
+        ("place", ctypes.c_char * 4096),  # Its file and line.
+    )
+
+    @classmethod
+    def within(cls, memory: SharedBuffer) -> "Status":
+        return cls.from_buffer(memory.view(ctypes.sizeof(cls)))
+
+    def allow(self, seconds: float) -> None:
+        self.allowed = seconds
+        self.phase += 1

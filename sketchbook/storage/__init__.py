@@ -1,0 +1,1 @@
+"""What is kept in files: takes, presets, shows, the store of assets, and trust."""
