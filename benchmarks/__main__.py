@@ -27,6 +27,7 @@ USUAL = (
     "capture",
     "music",
     "shows",
+    "faults",
     "farm",
     "sweep",
 )

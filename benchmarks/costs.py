@@ -16,13 +16,17 @@ class Dot(sb.Sketch):
 SECONDS = 4
 
 
+def cpu_seconds(process: psutil.Process) -> float:
+    return sum(sum(each.cpu_times()[:2]) for each in (process, *process.children()))
+
+
 def ms_a_frame(screen: rig.Rig, *words: str) -> dict[str, float]:
     (server,) = (child for child in psutil.Process().children() if child.name() == "Xvfb")
     show = screen.start("run", "dot.py", "--no-take", "--overwrite", *words)
     time.sleep(6)
-    before = [sum(each.cpu_times()[:2]) for each in (show, server)]
+    before = [cpu_seconds(each) for each in (show, server)]
     time.sleep(SECONDS)
-    after = [sum(each.cpu_times()[:2]) for each in (show, server)]
+    after = [cpu_seconds(each) for each in (show, server)]
     show.terminate()
     show.wait()
     own, xvfb = (1000 * (b - a) / (60 * SECONDS) for a, b in zip(before, after, strict=True))

@@ -56,8 +56,8 @@ def edits(screen: rig.Rig, template: str, start, in_kernel: bool, count: int) ->
     process, delays, gaps = start(path), [], []
     rig.until(lambda: screen.pixel(960, 500)[0] == 1)
     time.sleep(6)
-    rig.until(lambda: len(process.children()) < 2, 300, 0.5)
-    before = rig.megabytes(process, True)
+    rig.until(lambda: not rig.is_compiling(process), 300, 0.5)
+    before = rig.megabytes(process)
     for version in range(2, count + 2):
         save(version)
         saved = changed = time.perf_counter()
@@ -71,7 +71,7 @@ def edits(screen: rig.Rig, template: str, start, in_kernel: bool, count: int) ->
             time.sleep(0.002)
         delays.append(1000 * ((arrived or now) - saved))
         gaps.append(1000 * longest)
-    grown = rig.megabytes(process, True) - before
+    grown = rig.megabytes(process) - before
     process.kill()
     process.wait()
     return {

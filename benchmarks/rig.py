@@ -43,34 +43,30 @@ class Rig:
     def log(self) -> str:
         return (self.folder / "log").read_text()
 
-    def play(
-        self, *words: object, meanwhile: Callable[[psutil.Popen], None] | None = None,
-        helpers: bool = False,
-    ) -> dict:  # fmt: skip
-        """Run a command to its end. Its `--stats`, and its peak memory without and with its helpers."""
+    def play(self, *words: object, meanwhile: Callable[[psutil.Popen], None] | None = None) -> dict:
+        """Run a command to its end. Its `--stats`, and the peak memory of all its processes."""
         stats = self.folder / "stats.json"
-        process, own, everything = self.start(*words, "--stats", stats, "--overwrite"), 0.0, 0.0
+        process, peak = self.start(*words, "--stats", stats, "--overwrite"), 0.0
         if meanwhile:
             meanwhile(process)
         while process.poll() is None:
             with suppress(psutil.Error):
-                own = max(own, megabytes(process))
-                everything = max(everything, megabytes(process, True) if helpers else 0)
-            time.sleep(0.2)
+                peak = max(peak, megabytes(process))
+            time.sleep(1)
         if process.returncode:
             raise RuntimeError(self.log)
         got = json.loads(stats.read_text())
         return {
             "fps": got["fps"], "p99_ms": got["frame_ms_p99"], "max_ms": got["frame_ms_max"],
-            "dropped": got["dropped"], "MB": own,
-        } | ({"with_spare": everything} if helpers else {})  # fmt: skip
+            "dropped": got["dropped"], "MB": peak,
+        }  # fmt: skip
 
     def warm(self, *words: object) -> None:
         """Play until the background compile of the menus, which happens once, is over."""
         process = self.start("run", *words, "--no-take")
         until(lambda: process.children(), 120)
         time.sleep(8)
-        until(lambda: len(process.children()) < 2, 600, pause=0.5)
+        until(lambda: not is_compiling(process), 600, pause=0.5)
         process.terminate()
         process.wait()
 
@@ -100,12 +96,13 @@ def screen(width: int = 1920, height: int = 1080) -> Iterator[Rig]:
                 server.terminate()
 
 
-def megabytes(process: psutil.Process, with_children: bool = False) -> float:
-    """Resident memory; for a helper, only what it does not share with the show."""
-    helpers = process.children() if with_children else []
-    return (
-        process.memory_info().rss + sum(child.memory_full_info().uss for child in helpers)
-    ) / 1e6
+def is_compiling(process: psutil.Process) -> bool:
+    return any(child.nice() == 19 for child in process.children())
+
+
+def megabytes(process: psutil.Process) -> float:
+    """Of it and its children. A page that several share is split among them."""
+    return sum(each.memory_full_info().pss for each in (process, *process.children())) / 1e6
 
 
 def until(condition: Callable[[], object], patience: float = 60, pause: float = 0.001) -> float:

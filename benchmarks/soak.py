@@ -57,6 +57,8 @@ BREAKAGES = (
     "        self.weather = float('nan')\n",
     "        __import__('ctypes').string_at(0)\n",
     "        assert tick.index < 30\n",
+    "        while tick.index % 60 == 59: pass\n",
+    "        tick.index % 60 == 59 and __import__('ctypes').string_at(0)\n",
 )
 
 

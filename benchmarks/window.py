@@ -12,7 +12,7 @@ def measure():
     with rig.screen() as screen:
         for sketch in rig.SKETCHES:
             screen.warm(sketch)
-            yield sketch, screen.play("run", sketch, "--seconds", 3 * SECONDS, helpers=True)
+            yield sketch, screen.play("run", sketch, "--seconds", 3 * SECONDS)
         yield (
             "flow, a million",
             screen.play("run", "flow", "--set", "count=1000000", "--seconds", SECONDS),

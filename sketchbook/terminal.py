@@ -5,7 +5,8 @@ import logging
 import os
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NoReturn, TextIO
 
 from sketchbook.errors import SketchbookError
@@ -78,3 +79,19 @@ def _outliving_its_reader(stream: TextIO) -> TextIO:
         return stream
     pipe = io.BufferedWriter(_ForgivingFile(stream.fileno(), "w", closefd=False))
     return io.TextIOWrapper(pipe, stream.encoding, stream.errors, line_buffering=True)
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """For code that runs unseen, or a second time. C code is silenced too."""
+    usual = {stream: os.dup(stream) for stream in (1, 2)}
+    with open(os.devnull, "wb") as nowhere:
+        for stream in usual:
+            os.dup2(nowhere.fileno(), stream)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        for stream, kept in usual.items():
+            os.dup2(kept, stream)
+            os.close(kept)

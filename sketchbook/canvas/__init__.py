@@ -10,7 +10,7 @@ from sketchbook import compute
 from sketchbook.canvas import heatmap, marks, optics, pictures, plates, trails, water
 from sketchbook.canvas.compositor import HALF_LIVES_TO_VANISH, Compositor, kept
 from sketchbook.canvas.pictures import Picture
-from sketchbook.compute import Array, Precise
+from sketchbook.compute import Array, Precise, Scatter, Step
 from sketchbook.compute.shaders import checked_arguments
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.fields import Particles, Sand, Wave
@@ -155,6 +155,25 @@ class Canvas:
             tried = onto.whole if compute.can_raise(shader) else (0, 1, 0, 1)
             compute.grid(color, tried, 1 / onto.height, Precise(self._time), *args)
         onto.paint(color, 1 / onto.height, Precise(self._time), *args, blend=blend, opacity=opacity)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Rows and columns of pixels."""
+        return self.compositor.height, self.compositor.width
+
+    def kernel(
+        self, color: Callable[..., Any], *args: Any, after: Scatter | Step | None = None,
+        opacity: float = 1.0, blend: str = "over",
+    ) -> None:  # fmt: skip
+        """Paint `color(row, col, *args) -> (red, green, blue, alpha)`, in pixels. See `kernels`.
+
+        `after` a scatter or a step, its result for the pixel comes before the arguments.
+        """
+        self.compositor.paint(color, *args, after=after, opacity=opacity, blend=blend)
+
+    def scratch(self, name: str, shape: tuple[int, ...], dtype: Any = np.float32) -> Array:
+        """An array for one pass to leave to the next. Between frames, it may be cleared."""
+        return self.compositor.scratch(f"sketch's {name}", shape, dtype)
 
     def caption(self, text: str) -> None:
         """A line in the window."""

@@ -1,7 +1,8 @@
 """Turns a plain Python function, and all that it calls, into what a device's compiler takes.
 
-Numbers stay in single precision. A user's function also gets clamped reads and bounded loops, and
-may not write to arrays, so it can neither crash the show nor race with itself.
+Numbers stay in single precision. Unless it is marked `unchecked`, a user's function also gets
+clamped reads and bounded loops, and may not write to arrays, so it can neither crash the show
+nor race with itself.
 """
 
 import ast
@@ -16,13 +17,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from types import FunctionType, ModuleType
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
 from sketchbook.compute import maths
 from sketchbook.errors import SketchbookError
 
+F = TypeVar("F", bound=Callable[..., Any])
 LONGEST_LOOP = 100_000
 REFUSED: dict[Any, str] = {
     (
@@ -69,8 +71,18 @@ def translate(function: Any, target: Target, callers: tuple[Any, ...] = ()) -> T
     return made[target]
 
 
-def is_ours(function: Any) -> bool:
-    return str(function.__module__).startswith("sketchbook.")
+def unchecked(kernel: F) -> F:
+    """Compile a function as written: it may write to arrays, and nothing is clamped or counted.
+
+    A wrong index then spoils memory or crashes the engine. Helpers that it calls need the mark too.
+    """
+    vars(kernel)["unchecked"] = True
+    return kernel
+
+
+def _is_unchecked(function: Any) -> bool:
+    """The library's own kernels all count as marked."""
+    return vars(function).get("unchecked", str(function.__module__).startswith("sketchbook."))
 
 
 @lru_cache(maxsize=32)
@@ -87,8 +99,10 @@ class _Translator(ast.NodeTransformer):
     def __init__(self, function: Any, target: Target, callers: tuple[Any, ...]) -> None:
         self.function, self.target, self.callers = function, target, callers
         self.code = function.__code__
-        self.guarded = not is_ours(function)
-        self.user_files = {self.code.co_filename} if self.guarded else set()
+        self.guarded = not _is_unchecked(function)
+        self.user_files = (
+            {self.code.co_filename} if self.guarded or "unchecked" in vars(function) else set()
+        )
         self.outer = {**vars(builtins), **function.__globals__}
         self.outer.update(
             inspect.getclosurevars(function).nonlocals if function.__closure__ else {}

@@ -22,6 +22,7 @@ from sketchbook.runner.shared import ShowMemory, Status
 from sketchbook.storage.compose import compose
 from sketchbook.storage.library import StoredLibrary
 from sketchbook.storage.take import MARK_SECONDS, checksum
+from sketchbook.terminal import silenced
 
 STUCK_SECONDS = 1.0
 """For a tick, unless those before it were slow too."""
@@ -68,7 +69,8 @@ class PlayingEngine:
                 for _ in self._memory.slots:  # Memory is slow the first time that it is written.
                     self._take_snapshot(0)
                 return self._played([], False, "", True, [])
-            case Resume(_, device, threads, self._work_seconds, barred):
+            case Resume(_, device, threads, work_seconds, barred):
+                self._work_seconds = work_seconds
                 compute.use(device, threads)
                 self._costs.append(self._work_seconds)
                 self._preloader.bar(barred)
@@ -81,7 +83,6 @@ class PlayingEngine:
         index = self.stage.index
         if index == 1:
             gc.freeze()  # No frame should wait for a sweep of the whole heap.
-        self._preloader.start_jobs()
         is_due = (index - self._snapshot_tick) * self.stage.dt >= SNAPSHOT_SECONDS or (
             self._work_since_snapshot > SNAPSHOT_WORK_SECONDS
             and index - self._snapshot_tick > ev.SUSPECT_TICKS
@@ -90,6 +91,8 @@ class PlayingEngine:
         is_needed = any(self.stage.builder.history[f.sketch][1:] for f in self.stage.guard.faults)
         if is_due and not is_needed and time.perf_counter() > self._next_snapshot_at:
             self._take_snapshot(2 * index)
+        self._allow_a_tick(False)
+        self._preloader.start_jobs()
 
     def _adopt(self, stage: Stage) -> None:
         self.stage, self._is_live = stage, True
@@ -133,7 +136,8 @@ class PlayingEngine:
             stage.guard.on_call = self._note_call
             self._allow_a_tick(False)
 
-        self._adopt(rewound(order.event, saved, order.ticks, self._around, live, watch))
+        with silenced():  # What these ticks print has been printed.
+            self._adopt(rewound(order.event, saved, order.ticks, self._around, live, watch))
 
     def _played(
         self, events: list[ev.Event], drawn: bool, mark: str, changed: bool, wanted: list[ev.Event]

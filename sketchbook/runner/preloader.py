@@ -154,7 +154,7 @@ class Preloader:
                 self._drop(job)
                 if job.change in changes:
                     self._add(stage, job.change, job.tries + 1)
-        for change in changes:
+        for change in () if self._put_back else changes:  # not with values that are going back
             busy = any(_slot(job.change) == _slot(change) for job in self._jobs)
             if not busy and change not in progress.refused and len(self.preparing) < 3:
                 self._add(stage, change, 1)

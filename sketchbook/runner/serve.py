@@ -7,9 +7,9 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from importlib import import_module
 from multiprocessing import connection
 from pathlib import Path
@@ -21,7 +21,7 @@ from sketchbook.errors import SketchbookError
 from sketchbook.runner.messages import Answer, Compose, Folders, Resume, Trial, WarmUp
 from sketchbook.runner.shared import SharedBuffer, ShowMemory, Status
 from sketchbook.storage.library import FileNews, StoredLibrary
-from sketchbook.terminal import set_up_terminal
+from sketchbook.terminal import set_up_terminal, silenced
 
 LOOK_SECONDS = 0.05
 
@@ -82,7 +82,7 @@ class Server:
         library = _library(question.folders)
         library.learn(news)
         known = len(library.log)
-        with _silenced():
+        with silenced():
             value, error = _attempt(
                 library, Trials(library, self._status, self._window).run, question
             )
@@ -146,18 +146,3 @@ def _report_the_end_to(log: int) -> None:
     os._exit = leave_with_a_trace
     with suppress(OSError):  # If memory runs out, Linux should end this process, and not the host.
         Path("/proc/self/oom_score_adj").write_text("900")
-
-
-@contextmanager
-def _silenced() -> Iterator[None]:
-    usual = {stream: os.dup(stream) for stream in (1, 2)}
-    with open(os.devnull, "wb") as nowhere:
-        for stream in usual:
-            os.dup2(nowhere.fileno(), stream)
-    try:
-        yield
-    finally:
-        sys.stdout.flush()
-        for stream, kept in usual.items():
-            os.dup2(kept, stream)
-            os.close(kept)

@@ -96,7 +96,7 @@ class Trial(sb.Sketch):
         ("step", "assert not tick.pointer.down", "{}:13: AssertionError"),
         ("go", "raise SystemExit", "{}:17: SystemExit"),
         ("step", "self.xy *= 1e9", "{}:12: self.xy has gone to NaN"),
-        ("step", "self.xy = np.random.random((9, 2))", "different pictures"),
+        ("step", "self.xy = np.random.Generator(np.random.PCG64()).random((9, 2))", "different pictures"),
     ],
 )
 def test_check_finds(place, code, finding):
@@ -150,9 +150,14 @@ def test_a_copy_of_an_installed_sketch_is_the_same_sketch_until_it_is_edited():
     assert "two sketches" in sketchbook("info", "wave", fails=True).stderr
 
 
-def test_the_spare_process_compiles_what_a_first_start_needs():
+def test_the_standby_compiles_what_a_first_start_needs():
     cache = {"SKETCHBOOK_CACHE": "cache"}
-    code = "from sketchbook.perform.head_start import *; compile_backwards(['flow', 'mine.py'])"
+    shutil.copy(ROOT / "plugins/flow.py", "mine.py")
+    code = (
+        "from pathlib import Path; from sketchbook.runner.head_start import *;"
+        "from sketchbook.discovery.catalog import Catalog;"
+        "compile_backwards(['mine.py', 'no.py'], StoredLibrary(Catalog(()), Path(), Path()))"
+    )
     subprocess.run([sys.executable, "-c", code], env=environment(**cache), check=True)
     assert (
         "Compiling"

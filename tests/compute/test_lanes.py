@@ -9,6 +9,7 @@ from sketchbook.compute import texture
 from sketchbook.compute.access import pair, put
 from sketchbook.compute.device import in_lanes
 from sketchbook.compute.maths import clamp, f32, i32, in_any_lane, where
+from sketchbook.kernels import unchecked
 from sketchbook.sinks.yuv import Yuv420
 
 LENGTHS = [*range(1, 36), 255, 256, 257, 1000]
@@ -16,8 +17,7 @@ LENGTHS = [*range(1, 36), 255, 256, 257, 1000]
 
 def ours(kernel):
     """Users' functions may not write to arrays."""
-    kernel.__module__ = "sketchbook.test"
-    return in_lanes(kernel)
+    return in_lanes(unchecked(kernel))
 
 
 @ours

@@ -34,7 +34,7 @@ def get(url, path=None, **headers):
 @pytest.mark.parametrize("address", ["", "0", ":0"])
 def test_it_listens_on_loopback_unless_told_a_host(show, desk, address):
     with closing(Desk(show, address)) as other:
-        assert other._door.socket.getsockname()[0] == "127.0.0.1"
+        assert other._auth.socket.getsockname()[0] == "127.0.0.1"
         assert urlsplit(other.url).path != urlsplit(desk.url).path
 
 

@@ -120,7 +120,7 @@ def test_a_show_with_sound_and_late_files_equals_one_machines(farm):
     assert not Path("there.mkv.pieces").exists()
     for worker in farm.workers:
         played = ticks(worker)
-        assert played.count(0) <= 2, "it started again more than once, for the late files"
+        assert played.count(0) <= 3, "it started again for more than late files and a free run"
         wait_for(lambda: not list(worker.home.glob("sketchbook-farm-*")), worker)  # noqa: B023
 
 
@@ -162,7 +162,8 @@ def test_a_contact_sheet_is_split_by_seed(farm):
 def test_a_job_resumes_unless_a_file_has_changed(farm):
     gate = Path("gate").absolute()
     late = "if tick.index == 5: self.xy += float(self.world.file('late.txt').read_text())"
-    hold = f"while tick.index == 70 and 'LOG' in os.environ and not os.path.exists({str(gate)!r}): time.sleep(0.02)"
+    closed = f"'LOG' in os.environ and not os.path.exists({str(gate)!r})"
+    hold = f"while tick.index == 70 and {closed}: time.sleep(0.02)"
     fail = f"if tick.index == 90 and 'LOG' in os.environ and open({str(gate)!r}).read(): 1 / 0"
     words = "render", drift("drift.py", late, hold, fail), *SMALL, "--frames", 100
     Path("late.txt").write_text("0.1")

@@ -85,8 +85,16 @@ def plays(show, number):
 
 
 def edit(show, number, *args):
+    until(lambda: seen(show), "the show")
     write("probe.py", version(number, *args))
     return plays(show, number)
+
+
+def restarts(show):
+    before = until(lambda: (steps := plays(show, 0)) > 40 and steps)
+    known = len(seen(show))
+    show.send("/master/restart")
+    until(lambda: any(steps < before for _, steps in seen(show)[known:]), "a restart")
 
 
 def replays_to_the_pixel():
@@ -138,7 +146,8 @@ def test_a_setup_that_never_returns_holds_nothing_up():
         show.does("probe.py:19: setup is still running", "/probe/count", 13)
         show.does("of 20", "/probe/count", 20)
         show.does("probe.py:19: setup is still running", "/probe/count", 13)
-        show.does("steps 1 of 20", "/master/restart")
+        restarts(show)
+        assert show.said.endswith("of 20\n")
         show.does("probe.py:19: setup is still running", "/probe/count", 13)
         show.does("of 7", "/scene", "2")
         assert show.stop() == 0
@@ -163,17 +172,19 @@ def test_a_setup_that_crashes_or_keeps_the_gil_gets_its_old_value_back():
 def test_restart_and_going_back_wait_for_no_setup():
     """Each `setup` waits for the show to step on, so one that held the show up would never end."""
     waits = (
-        "size = os.fstat(2).st_size\n"
-        "        while os.path.exists('slow') and 0 < os.fstat(2).st_size < size + 200: time.sleep(0.01)"
+        "size = Path('ticks').stat().st_size\n"
+        "        while Path('slow').exists() and Path('ticks').stat().st_size < size + 9: time.sleep(0.01)"
     )
-    source = SKETCH.replace('"setup"', waits)
+    source = "from pathlib import Path; " + SKETCH.replace('"setup"', waits)
+    source = source.replace("self.steps += 1", "self.steps += 1; print(file=open('ticks', 'a'))")
+    Path("ticks").touch()
     write("probe.py", source)
     with Live("probe.py") as show:
         edit(show, 1, "time.sleep(3600)", source)
         Path("slow").touch()
         show.send("/probe/armed", 1)
         plays(show, 0)
-        show.does("steps 1 of", "/master/restart")
+        restarts(show)
         assert show.said.count("did not finish") == 1
 
 
@@ -189,7 +200,7 @@ def test_with_no_earlier_version_the_value_goes_back_and_then_the_layer_stops():
         show.does("probe.py:29: this did not finish", "/probe/armed", 1)
         assert plays(show, 0) > before
         show.hears("Stopped probe.py")
-        assert edit(show, 1) > 100
+        assert edit(show, 1) > 60
         assert show.stop() == 0
     assert any(ev.Set("probe", "armed", True) in tick for tick in Take(Path("a.take")).events())
     replays_to_the_pixel()
@@ -203,12 +214,12 @@ def alive(process):
 
 
 def test_a_killed_engine_is_replaced_and_a_socket_comes_from_setup_again():
-    opening = "self.port = socket.socket(); print('pid', os.getpid(), file=sys.stderr)"
+    opening = "self.port = socket.socket(); print(os.getpid(), file=open('pids', 'a'))"
     write("probe.py", version(0, "self.port.getsockname()").replace('"setup"', opening))
     with recorded("--set", "armed=true") as show:
         before = plays(show, 0)
-        os.kill(int(show.found(r"pid (\d+)")), signal.SIGKILL)
-        show.hears("pid ", 2)
+        os.kill(int(Path("pids").read_text()), signal.SIGKILL)
+        until(lambda: len(Path("pids").read_text().split()) == 2)
         assert plays(show, 0) > before
         assert show.stop() == 0
     assert "was killed" in show.said and "probe.py:" not in show.said

@@ -22,7 +22,7 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs resource limit
 
 
 def start(code, **pipes):
-    prelude = f"import sys; sys.path.append({str(Path(__file__).parents[1])!r})\n"
+    prelude = f"import sys; sys.path += {list(map(str, Path(__file__).parents[:2]))!r}\n"
     prelude += "from test_sinks_kit import *\n"
     return subprocess.Popen([sys.executable, "-c", prelude + code], **pipes)
 

@@ -128,21 +128,13 @@ def test_a_second_late_start_begins_from_a_snapshot(tmp_path):
 
 
 def test_a_clip_starts_from_a_snapshot_of_the_show():
-    logs = COUNTS.replace(
-        "print('tick', tick.index)",
-        "os.getpriority(0, 0) > 7 and print(tick.index, file=open('ticks', 'a'))",
+    logs = (
+        "import os, sys; tick.index > 30 * 49 and print('late', file=sys.stderr)\n"
+        "        'clip_main' in sys.argv[0] and print(tick.index, file=open('ticks', 'a'))"
     )
-    write(
-        "counts.py",
-        "import os; "
-        + logs.replace('"""One colour."""', "").replace(
-            "    def draw",
-            "        self.n == 30 * 49 and print('late', flush=True, file=__import__('sys').stderr)\n\n    def draw",
-        ),
-    )
-    with Live("counts.py", "--fps", 30, "--take", "a.take") as show:
+    write("counts.py", COUNTS.replace("print('tick', tick.index)", logs))
+    with Live("counts.py", "--take", "a.take") as show:
         show.hears("late")
-        Path("ticks").unlink(missing_ok=True)
         show.does("Saved", "/clip")
         assert show.stop() == 0
     assert "differs" not in show.said and len(frames(show.found(r"Saved (.*mp4)"))) == 900
@@ -150,11 +142,10 @@ def test_a_clip_starts_from_a_snapshot_of_the_show():
 
 
 def test_a_write_to_a_side_file_reaches_the_users_file_and_nothing_else():
-    writes = FLAT.replace(
-        "    def step",
-        "    def setup(self, world):\n        self.log = world.file('log.txt')\n\n    def step",
+    writes = FLAT + (
+        "\n    def setup(self, world):\n        self.log = world.file('log.txt')\n"
+        "\n    @sb.action\n    def note(self):\n        print(end='+', file=self.log.open('a'))\n"
     )
-    writes += "\n    @sb.action\n    def note(self):\n        with self.log.open('a') as file:\n            file.write('+')\n"
     write("writes.py", writes)
     log = Path(write("log.txt", "red"))
     with Live("writes.py") as show:
