@@ -21,7 +21,7 @@ FAULTS = {
     "os._exit": "os._exit(0)",
     "a leak in one call": "while True: vars(self).setdefault('x', []).append(np.ones(1 << 23))",
 }
-CLIPS_AT = 60, 240
+CLIPS_AT = 60, 180
 
 
 def marked_wave(version: int, fault: str = "pass") -> str:
@@ -72,7 +72,7 @@ def measure():
             yield f"a clip {seconds} s into a show, s", saved
         show.terminate()
         show.wait()
-        for name, start in (("first", 200), ("second", 195)):
+        for name, start in (("first", 170), ("second", 165)):
             words = "replay", "b.take", "--start", str(start), "--frames", "1", "-o", f"{name}.png"
             began = time.perf_counter()
             subprocess.run([*rig.COMMAND, *words], cwd=screen.folder, env=screen.env, check=True)

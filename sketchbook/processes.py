@@ -40,7 +40,8 @@ def start(
         streams["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
         streams["startupinfo"] = subprocess.STARTUPINFO(lpAttributeList={"handle_list": handles})
     else:
-        streams |= {"start_new_session": True, "pass_fds": handles}
+        # Not a session of its own, which Linux would give an equal share whatever its priority.
+        streams |= {"process_group": 0, "pass_fds": handles}
     return subprocess.Popen(python_command(module, *args), env=os.environ | ENVIRONMENT, **streams)
 
 

@@ -59,14 +59,17 @@ class Reloader:
         self._revisions = itertools.count(1)
         self._done = threading.Event()
         self._watcher = threading.Thread(target=self._watch, name="watcher", daemon=True)
-        self._worker.submit(self._warm_up, WarmUp(self._folders, request.sketches))
+        self._started_before = _mark(request.sketches)
+        if not self._started_before.exists():  # Otherwise it would only slow the start down.
+            self._worker.submit(self._warm_up, WarmUp(self._folders, request.sketches))
 
     def start(self) -> None:
         if path := show_file(self._request, self._library):
             self._library.asked[path] = {SHOW}
         self._watcher.start()
-        if any(layer.paints for layer in self.supervisor.view.outline.layers):
-            self.warm_up()
+        self.warm_up()
+        with suppress(OSError):
+            self._started_before.touch()
         threading.Thread(target=self._warm_choices, name="warmer", daemon=True).start()
 
     def warm_up(self) -> None:
@@ -217,8 +220,7 @@ class Reloader:
         )
         sources = sorted(blob for key, blob in list(self._library.blobs.items()) if not key[2])
         layers = max(len(scene.layers) for scene in trial.plan.show.scenes)
-        subject = sources, source_digest(), layers, trial.device, trial.plan.size
-        mark = folders.cache("warm") / xxhash.xxh64_hexdigest(repr(subject).encode())
+        mark = _mark((sources, layers, trial.device, trial.plan.size))
         if mark.exists() or self._done.wait(3):
             return
         library = StoredLibrary(self._library.catalog, self._library.store, trial.folders.work)
@@ -230,6 +232,11 @@ class Reloader:
             finally:
                 process.close()
             mark.touch()
+
+
+def _mark(subject: object) -> Path:
+    """A file that exists once the kernels for something are in the cache."""
+    return folders.cache("warm") / xxhash.xxh64_hexdigest(repr((subject, source_digest())).encode())
 
 
 def _with_connected(view: StageView, sketch: str) -> list[LayerPlan]:

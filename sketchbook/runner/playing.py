@@ -9,6 +9,7 @@ import numpy as np
 
 from sketchbook import compute
 from sketchbook import events as ev
+from sketchbook.compute.cpu import Cpu
 from sketchbook.engine.layer import Layer, Pen
 from sketchbook.engine.plan import Show
 from sketchbook.engine.rewind import rewound
@@ -31,7 +32,7 @@ NEW_WORK_SECONDS = 10
 RESTORE_SECONDS = 30
 SNAPSHOT_SECONDS, SNAPSHOT_WORK_SECONDS = 1.0, 0.25
 """Of show time and of work between snapshots, whichever is first. Going back plays that again."""
-SNAPSHOT_SHARE = 0.03
+SNAPSHOT_SHARE = 0.015
 """Of all time, at most, goes into snapshots."""
 
 
@@ -50,7 +51,7 @@ class PlayingEngine:
         self._costs = deque([0.0], maxlen=8)
         self._work_seconds = self._work_since_snapshot = self._next_snapshot_at = 0.0
         self._snapshot_tick = self._next_checksum = 0
-        self._is_live = False
+        self._is_live, self._cpu = False, Cpu(min(compute.cores(), 4))
         # A kernel's thread should not wait 5 ms for the GIL while a `setup` runs.
         sys.setswitchinterval(0.0002)
 
@@ -66,8 +67,7 @@ class PlayingEngine:
                 use_device(device, threads, lambda: Stage(plan, library, pen=pen))
                 refuse_replacing_inputs(self._request, plan, self._library, outputs, audio)
                 self._adopt(Stage(plan, library, pen=pen, report=report))
-                for _ in self._memory.slots:  # Memory is slow the first time that it is written.
-                    self._take_snapshot(0)
+                self._take_snapshot(0)
                 return self._played([], False, "", True, [])
             case Resume(_, device, threads, work_seconds, barred):
                 self._work_seconds = work_seconds
@@ -81,7 +81,10 @@ class PlayingEngine:
         if not self._is_live:
             return
         index = self.stage.index
-        if index == 1:
+        if index == 1 and not self.stage.guard.faults:  # The show's clock has not started yet.
+            for _ in self._memory.slots:  # Memory is slow the first time that it is written.
+                self._take_snapshot(2)
+            self._next_snapshot_at = 0.0
             gc.freeze()  # No frame should wait for a sweep of the whole heap.
         is_due = (index - self._snapshot_tick) * self.stage.dt >= SNAPSHOT_SECONDS or (
             self._work_since_snapshot > SNAPSHOT_WORK_SECONDS
@@ -119,7 +122,7 @@ class PlayingEngine:
         mark = ""
         if frame is not None:
             shared = np.frombuffer(self._memory.frame.view(frame.nbytes), np.uint32)
-            shared[:] = frame.reshape(-1)
+            self._cpu.each(_copy, frame.size, (shared, frame.reshape(-1)))
             if index >= self._next_checksum:
                 mark, self._next_checksum = checksum(frame), index + round(MARK_SECONDS / stage.dt)
         stage.guard.faults += faults
@@ -195,3 +198,7 @@ class PlayingEngine:
         if layer:
             self._status.place = layer.place(method).encode(errors="replace")[:4000]
         self._status.sketch = layer.plan.sketch.encode(errors="replace")[:4000] if layer else b""
+
+
+def _copy(i: int, target: np.ndarray, source: np.ndarray) -> None:
+    target[i] = source[i]

@@ -96,7 +96,11 @@ class Trial(sb.Sketch):
         ("step", "assert not tick.pointer.down", "{}:13: AssertionError"),
         ("go", "raise SystemExit", "{}:17: SystemExit"),
         ("step", "self.xy *= 1e9", "{}:12: self.xy has gone to NaN"),
-        ("step", "self.xy = np.random.Generator(np.random.PCG64()).random((9, 2))", "different pictures"),
+        (
+            "step",
+            "self.xy = np.random.Generator(np.random.PCG64()).random((9, 2))",
+            "different pictures",
+        ),
     ],
 )
 def test_check_finds(place, code, finding):

@@ -154,7 +154,7 @@ def test_every_ending_is_clean(display, ending):
         until(lambda: centre(show.look()), "the dot")
         if ending == "SIGTERM":
             shows(show, testing.frame("card.py", 2, size=(1280, 720)))
-        children = until(psutil.Process(show.process.pid).children, "the spare process")
+        children = until(psutil.Process(show.process.pid).children, "the engines")
         if ending == "close":
             command = [sys.executable, "-c", CLOSE, show.window()]
             subprocess.run(command, env=os.environ | {"DISPLAY": display}, check=True)
@@ -168,12 +168,13 @@ def test_every_ending_is_clean(display, ending):
 
 def test_a_failure_of_the_shows_thread_ends_the_run(display):
     sabotage = (
-        "        if tick.index > 3: __import__('sketchbook').engine.stage.Stage.advance = None\n"
+        "from sketchbook.live.clock import Clock; Clock.wait = None; import sketchbook.cli as c"
     )
-    Path("card.py").write_text(CARD.replace("        open(", sabotage + "        open("))
-    with Running("run", "card.py", *SMALL, display=display) as show:
-        assert show.ends() == 1
-        assert "TypeError" in show.said
+    Path("card.py").write_text(CARD)
+    command = [sys.executable, "-c", f"{sabotage}; c.main()", "run", "card.py", *map(str, SMALL)]
+    env = os.environ | {"DISPLAY": display}
+    done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=240)
+    assert done.returncode == 1 and "TypeError" in done.stderr
 
 
 def test_a_display_that_is_not_there(display):
