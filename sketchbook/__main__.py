@@ -1,5 +1,6 @@
 """The `sketchbook` command's entry point."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -13,6 +14,7 @@ RUN_SKETCHES_HERE = ("render", "replay", "check")
 def main() -> NoReturn:
     if sys.argv[1:2] and sys.argv[1] in RUN_SKETCHES_HERE and not processes.orders_sets_our_way():
         _start_again()
+    gc.set_threshold(50_000)  # Importing makes no garbage worth the search.
     from sketchbook import cli
 
     cli.main()

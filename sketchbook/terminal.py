@@ -1,5 +1,6 @@
 """What every process of ours does with its standard streams and its exit status."""
 
+import gc
 import io
 import logging
 import os
@@ -35,6 +36,7 @@ def exit_after(work: Callable[[], object]) -> NoReturn:
     except BaseException:  # A bug of ours must end the process too, with Java in it.
         traceback.print_exc()
     if "jpype" not in sys.modules:
+        gc.freeze()  # Sweeping numba's objects would add a fifth of a second.
         sys.exit(status)
     # Everything of ours is closed by now, and Java's own threads would keep the process alive.
     sys.stdout.flush()

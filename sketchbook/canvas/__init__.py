@@ -157,6 +157,11 @@ class Canvas:
         onto.paint(color, 1 / onto.height, Precise(self._time), *args, blend=blend, opacity=opacity)
 
     @property
+    def has_memory(self) -> bool:
+        """Whether its last frame showed anything of the one before."""
+        return self._keep > 0
+
+    @property
     def shape(self) -> tuple[int, int]:
         """Rows and columns of pixels."""
         return self.compositor.height, self.compositor.width

@@ -28,6 +28,10 @@ def rewound(
         before_each(stage)
         if not event.stepped or place >= len(ticks) - ev.SUSPECT_TICKS:
             events = ev.without_gestures(events)
-        stage.advance(events if event.stepped else [*events, ev.Late(stepped=False)])
+        if not event.stepped:
+            events = [*events, ev.Late(stepped=False)]
+        elif not any(layer.canvas.has_memory for layer in stage.all_layers):
+            events = [ev.Late(stepped=True), *events]  # Of two, the later counts.
+        stage.advance(events)
     stage.changed_at = stage.index
     return stage
