@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 
 # Names load on first use, because `sketchbook list` must not wait a second for numba.
 _HOMES = {
-    "sketch": "Grid Input Pointer Sketch Tick World action output",
+    "sketch": "Effect Grid Input Pointer Sketch Tick World action output",
     "params": "Choice Color File Param Point",
     "events": "Hit Sound",
     "errors": "SketchbookError",
     "discovery.hooks": "hookimpl",
     "compute": "array to_numpy",
     "compute.maths": "clamp fract mix random sample smoothstep",
+    "compute.vectors": "cross dot hsv length normalize reflect rotate vec2 vec3 vec4",
     "compute.shaders": "deposit each_cell each_particle stamp",
     "fields.noise": "noise",
     "media.images": "read_image read_mask",
@@ -20,7 +21,8 @@ _HOMES = {
     "app.rendering": "render",
     "canvas": "Canvas",
     "canvas.palettes": "Palette palette",
-    "canvas.pictures": "Picture",
+    "canvas.pictures": "Picture shader",
+    "canvas.patterns": "clouds gradient osc shape solid voronoi",
 }
 
 if TYPE_CHECKING:
@@ -29,7 +31,14 @@ if TYPE_CHECKING:
     from sketchbook.canvas import Canvas as Canvas
     from sketchbook.canvas.palettes import Palette as Palette
     from sketchbook.canvas.palettes import palette as palette
+    from sketchbook.canvas.patterns import clouds as clouds
+    from sketchbook.canvas.patterns import gradient as gradient
+    from sketchbook.canvas.patterns import osc as osc
+    from sketchbook.canvas.patterns import shape as shape
+    from sketchbook.canvas.patterns import solid as solid
+    from sketchbook.canvas.patterns import voronoi as voronoi
     from sketchbook.canvas.pictures import Picture as Picture
+    from sketchbook.canvas.pictures import shader as shader
     from sketchbook.compute import array as array
     from sketchbook.compute import to_numpy as to_numpy
     from sketchbook.compute.maths import clamp as clamp
@@ -42,6 +51,16 @@ if TYPE_CHECKING:
     from sketchbook.compute.shaders import each_cell as each_cell
     from sketchbook.compute.shaders import each_particle as each_particle
     from sketchbook.compute.shaders import stamp as stamp
+    from sketchbook.compute.vectors import cross as cross
+    from sketchbook.compute.vectors import dot as dot
+    from sketchbook.compute.vectors import hsv as hsv
+    from sketchbook.compute.vectors import length as length
+    from sketchbook.compute.vectors import normalize as normalize
+    from sketchbook.compute.vectors import reflect as reflect
+    from sketchbook.compute.vectors import rotate as rotate
+    from sketchbook.compute.vectors import vec2 as vec2
+    from sketchbook.compute.vectors import vec3 as vec3
+    from sketchbook.compute.vectors import vec4 as vec4
     from sketchbook.discovery.hooks import hookimpl as hookimpl
     from sketchbook.errors import SketchbookError as SketchbookError
     from sketchbook.events import Hit as Hit
@@ -55,6 +74,7 @@ if TYPE_CHECKING:
     from sketchbook.params import File as File
     from sketchbook.params import Param as Param
     from sketchbook.params import Point as Point
+    from sketchbook.sketch import Effect as Effect
     from sketchbook.sketch import Grid as Grid
     from sketchbook.sketch import Input as Input
     from sketchbook.sketch import Pointer as Pointer

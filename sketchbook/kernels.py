@@ -1,6 +1,6 @@
 """What the library's own renderers are made of, for writing one that is as fast. See docs/kernels.md."""
 
-from sketchbook.canvas.compositor import pack, unpack
+from sketchbook.canvas.pixels import pack, unpack
 from sketchbook.compute import Scatter, Step, after, each, fill, flat, grid, zeros
 from sketchbook.compute.access import pair
 from sketchbook.compute.device import in_lanes

@@ -13,7 +13,7 @@ from sketchbook.errors import SketchbookError, unknown
 from sketchbook.events import Value
 
 T = TypeVar("T")
-BLENDS = ("over", "add", "screen", "lighten")
+BLENDS = ("over", "add", "screen", "lighten", "multiply", "difference", "subtract", "mask")
 LONGEST_TEXT = 4096
 _TRUTH = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
 

@@ -14,6 +14,8 @@ from sketchbook.params import Knob, Param
 if TYPE_CHECKING:
     import numpy as np
 
+    from sketchbook.canvas.pictures import Picture
+
 Grid = Any
 """Rows and columns of numbers: a numpy array, or its like on a GPU."""
 MOST_ROWS = 8192
@@ -130,3 +132,40 @@ class Input:
     def __get__(self, sketch: object, owner: type) -> Any: ...
     def __get__(self, sketch: Any, owner: type) -> Any:
         return self if sketch is None else sketch._host.input(self.name)
+
+
+class Effect(Sketch):
+    """Turns a layer's picture, or the whole show's, into another. Declare parameters and write `apply`.
+
+    class Spin(sb.Effect):
+        angle = sb.Param(0.3, -3.2, 3.2)
+
+        def apply(self, picture):
+            return picture.rotate(self.angle)
+    """
+
+    mix = Param(1.0, 0, 1, help="How much of the effect shows")
+    source = Input("picture")
+    trail: Any = 0.0
+
+    def apply(self, picture: Picture) -> Picture:
+        raise SketchbookError(
+            "An effect needs a method apply(self, picture) that returns a picture."
+        )
+
+    @property
+    def previous(self) -> Picture:
+        """Within `apply`: this effect's last result, for feedback."""
+        from sketchbook.canvas.pictures import Previous
+        from sketchbook.canvas.workspace import Workspace
+
+        return Previous(Workspace.current().compositor)
+
+    def draw(self, canvas: Any) -> None:
+        from sketchbook.canvas.patterns import osc
+        from sketchbook.canvas.pictures import Picture
+
+        picture = self.source or osc(color=0.2)  # Played alone, it has stripes to work on.
+        if not isinstance(result := self.apply(picture), Picture):
+            raise SketchbookError(f"apply must return a picture, not {type(result).__name__}.")
+        canvas.image(picture.mix(result, self.mix))

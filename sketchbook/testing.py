@@ -39,9 +39,12 @@ def _planned(
     seed: int,
     preset: str,
     values: Mapping[str, Any] | None,
+    effects: Sequence[str] = (),
 ) -> tuple[Plan, DiskLibrary]:
     library = DiskLibrary(Catalog(Plugins().sketches))
-    request = ShowRequest([os.fspath(sketch)], dict(values or {}), [preset] * bool(preset))
+    request = ShowRequest(
+        [os.fspath(sketch)], dict(values or {}), [preset] if preset else [], effects=list(effects)
+    )
     plan = Plan(compose(request, library), size, (fps, 1), seed)
     check_plan(plan)
     return plan, library
@@ -50,19 +53,21 @@ def _planned(
 def frames(
     sketch: Sketch, count: int = 1, *, size: tuple[int, int] = (640, 360), fps: int = 60, seed: int = 0,
     preset: str = "", values: Mapping[str, Any] | None = None,
-    events: Mapping[int, Sequence[ev.Event]] | None = None,
+    events: Mapping[int, Sequence[ev.Event]] | None = None, effects: Sequence[str] = (),
 ) -> Iterator[np.ndarray]:  # fmt: skip
     """Each frame as (height, width, 3) bytes of red, green and blue. `events` are by tick."""
-    return _frames(_planned(sketch, size, fps, seed, preset, values), events, 0, count)
+    return _frames(_planned(sketch, size, fps, seed, preset, values, effects), events, 0, count)
 
 
 def frame(
     sketch: Sketch, count: int = 120, *, size: tuple[int, int] = (640, 360), fps: int = 60, seed: int = 0,
     preset: str = "", values: Mapping[str, Any] | None = None,
-    events: Mapping[int, Sequence[ev.Event]] | None = None,
+    events: Mapping[int, Sequence[ev.Event]] | None = None, effects: Sequence[str] = (),
 ) -> np.ndarray:  # fmt: skip
     """The last of `frames`."""
-    (last,) = _frames(_planned(sketch, size, fps, seed, preset, values), events, count - 1, 1)
+    (last,) = _frames(
+        _planned(sketch, size, fps, seed, preset, values, effects), events, count - 1, 1
+    )
     return last
 
 

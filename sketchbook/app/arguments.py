@@ -21,12 +21,15 @@ DEVICES = ("auto", "cpu", "cuda")
 
 def request(
     sketches: Sequence[PathLike], values: Mapping[str, Any] | None, presets: Sequence[PathLike],
-    maps: Mapping[str, str] | None, connections: Mapping[str, str] | None,
+    maps: Mapping[str, str] | None, connections: Mapping[str, str] | None, effects: Sequence[PathLike] = (),
 ) -> ShowRequest:  # fmt: skip
-    if isinstance(presets, str | os.PathLike):
-        presets = [presets]
-    names, looks = ([os.fspath(each) for each in given] for given in (sketches, presets))
-    return ShowRequest(names, dict(values or {}), looks, dict(maps or {}), dict(connections or {}))
+    names, looks, extras = (
+        [os.fspath(each) for each in ([given] if isinstance(given, str | os.PathLike) else given)]
+        for given in (sketches, presets, effects)
+    )
+    return ShowRequest(
+        names, dict(values or {}), looks, dict(maps or {}), dict(connections or {}), extras
+    )
 
 
 def plan(show: Show, pixels: tuple[int, int], fps: Rate, seed: int, bpm: float) -> Plan:

@@ -31,6 +31,7 @@ def run(
     presets: Sequence[PathLike] = (),
     maps: Mapping[str, str] | None = None,
     connections: Mapping[str, str] | None = None,
+    effects: Sequence[PathLike] = (),
     fullscreen: bool = False,
     display: int = 1,
     desk: str | int | None = None,
@@ -70,7 +71,7 @@ def run(
         arguments.claim(path, overwrite)
     if record == "-":  # before any sketch can print
         sinks.standard_output()
-    request = arguments.request(sketches, values, presets, maps, connections)
+    request = arguments.request(sketches, values, presets, maps, connections, effects)
     with ExitStack() as leaving:
         scratch = Path(
             leaving.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))

@@ -30,9 +30,11 @@ def render(
     presets: Sequence[PathLike] = (),
     maps: Mapping[str, str] | None = None,
     connections: Mapping[str, str] | None = None,
+    effects: Sequence[PathLike] = (),
     audio: PathLike = "",
     bpm: float = 120.0,
     loop: bool = False,
+    transparent: bool = False,
     seeds: range | None = None,
     quality: str = "good",
     codec: str | None = None,
@@ -72,6 +74,8 @@ def render(
         raise SketchbookError(
             f"--seeds takes a rising range such as 1..24, of at most {MOST_SEEDS:,}."
         )
+    if seeds and transparent:
+        raise SketchbookError("A contact sheet has no alpha. Leave out --transparent.")
     if seeds and (loop or not is_still(out)):
         raise SketchbookError(
             "--seeds makes one picture. Write it to a .png or .jpg, without --loop."
@@ -80,10 +84,13 @@ def render(
         raise SketchbookError("--loop makes a clip. Write it to a video, a .gif or a folder.")
     if loop and cluster:
         raise SketchbookError("A loop is made on one machine. Leave out --cluster.")
-    request, plugins = arguments.request(sketches, values, presets, maps, connections), Plugins()
+    request, plugins = (
+        arguments.request(sketches, values, presets, maps, connections, effects),
+        Plugins(),
+    )
     library = DiskLibrary(Catalog(plugins.sketches))
     plan = arguments.plan(compose(request, library), arguments.size(size), fps, seed, bpm)
-    timeline = Timeline(plan, library, plan.size, pen=pen)
+    timeline = Timeline(plan, library, plan.size, pen=pen, transparent=transparent)
     if overwrite:
         outputs = [os.fspath(path) for path in (out, stats) if path]
         refuse_replacing_inputs(request, plan, library, outputs, audio)
@@ -103,7 +110,8 @@ def render(
         device = "cpu"
     use_device(device, threads, lambda: Stage(plan, library, pen=pen))
     command = recipe.render_command(request, plan, bool(show_file(request, library)))
-    output = Output(out, plan.size, plan.fps, overwrite, quality, codec)
+    output = Output(out, plan.size, plan.fps, overwrite, quality, codec, transparent=transparent)
+    command += ["--transparent"] if transparent else []
     exporter = exporter_for(cluster, threads)(
         timeline, plugins, output, command, first, count, audio, stats
     )

@@ -2,30 +2,34 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.canvas import heatmap, marks, optics, pictures, plates, trails, water
+from sketchbook.canvas import colors_of, heatmap, marks, operations, optics, plates, trails, water
 from sketchbook.canvas.compositor import HALF_LIVES_TO_VANISH, Compositor, kept
-from sketchbook.canvas.pictures import Picture
-from sketchbook.compute import Array, Precise, Scatter, Step
-from sketchbook.compute.shaders import checked_arguments
+from sketchbook.canvas.pictures import Picture, Previous
+from sketchbook.canvas.pictures import shader as picture_of
+from sketchbook.canvas.workspace import Workspace
+from sketchbook.compute import Array, Scatter, Step
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.fields import Particles, Sand, Wave
 from sketchbook.fields.plate import Vibrating
-from sketchbook.params import rgb
+from sketchbook.params import rgb, rgba
 from sketchbook.ports import Remarks
 
 Color = str | Sequence[float]
+MOST_SAMPLES = 64
 
 
 class Canvas:
-    """Every mark takes `blend`: over, add, screen or lighten."""
+    """Every mark takes `blend`: over, add, screen, lighten, multiply, difference, subtract or mask."""
 
     def __init__(self, size: tuple[int, int]) -> None:
         self.compositor = Compositor(size)
+        self.workspace = Workspace(self.compositor)
         self.size = size[0] / size[1], 1.0
         """Width and height, in canvas heights."""
         self.remarks = Remarks()
@@ -37,16 +41,19 @@ class Canvas:
         No frame is wanted for `unseen` seconds, so marks that will have faded by then are skipped.
         """
         self._time, self._dt, self._unseen, self.remarks = time, dt, unseen, Remarks()
+        self.workspace.begin(time, is_drawing=True)
+        self.compositor.turn_page()
         self.fade(trail)
 
-    def fade(self, half_life: float, to: Color = "#000000") -> None:
+    def fade(self, half_life: float, to: Color = (0.0, 0.0, 0.0, 0.0)) -> None:
         """Let what is there fade towards a colour, by half in so many seconds. Zero clears it.
 
-        Without this call, the canvas fades to black by the sketch's `trail`.
+        Without this call, the canvas fades to nothing by the sketch's `trail`.
         """
         self._keep = kept(half_life, self._dt, self._time)
-        self.compositor.skipping = self._unseen > (HALF_LIVES_TO_VANISH + 2) * max(half_life, 0)
-        self.compositor.fade(self._keep, rgb(to))
+        has_faded = self._unseen > (HALF_LIVES_TO_VANISH + 2) * max(half_life, 0)
+        self.compositor.skipping = has_faded and not self.compositor.is_remembered
+        self.compositor.fade(self._keep, rgba(to))
 
     def dots(
         self, xy: Array, radius: float = 0.003, color: Color | Array = "#ffffff", *,
@@ -96,13 +103,23 @@ class Canvas:
         """A pool's walls, lenses and point sources."""
         onto, things = self.compositor, pool.obstacles
         if things.version:
-            onto.paint(pictures.straight, water.obstacle_picture(onto, things))
+            onto.paint(colors_of.straight, water.obstacle_picture(onto, things))
         self.dots([s.start for s in pool.sources if not s.end], 0.005, "#fff4dc")
 
+    @property
+    def previous(self) -> Picture:
+        """This layer's last frame, before its effects. Drawing it again makes feedback."""
+        return Previous(self.compositor)
+
     def image(self, picture: Picture, *, opacity: float = 1.0, blend: str = "over") -> None:
-        self.compositor.paint(
-            pictures.premultiplied, self._pixels(picture), blend=blend, opacity=opacity
-        )
+        """A picture, or a whole chain of operations on one, in one pass."""
+        onto = self.compositor
+        with self.workspace.in_use():
+            args = _a_picture(picture).bound(), 1 / onto.height
+        # An error changes what a take goes on to play, so none may be missed.
+        if onto.skipping and compute.can_fail(colors_of.sampled, *args):
+            compute.grid(colors_of.sampled, onto.whole, *args)
+        onto.paint(colors_of.sampled, *args, blend=blend, opacity=opacity)
 
     def refract(
         self, height: Array, floor: Picture, *, depth: float = 0.3, index: float = 1.333,
@@ -146,20 +163,27 @@ class Canvas:
             raise unknown("view", view, ("amplitude", "bending"))
 
     def shade(
-        self, shader: Callable[..., Any], *args: Any, opacity: float = 1.0, blend: str = "over"
-    ) -> None:
-        """Paint `shader(x, y, t, *args) -> (red, green, blue)`, compiled, at every pixel."""
-        onto, args = self.compositor, checked_arguments(shader, args, after=3)
-        color = pictures.shaded(shader)
-        if onto.skipping:  # An error changes what a take goes on to play, so none may be missed.
-            tried = onto.whole if compute.can_raise(shader) else (0, 1, 0, 1)
-            compute.grid(color, tried, 1 / onto.height, Precise(self._time), *args)
-        onto.paint(color, 1 / onto.height, Precise(self._time), *args, blend=blend, opacity=opacity)
+        self, shader: Callable[..., Any], *args: Any, scale: float = 1.0, samples: int = 1,
+        opacity: float = 1.0, blend: str = "over",
+    ) -> None:  # fmt: skip
+        """Paint `shader(x, y, t, *args) -> colour`, compiled, at every pixel.
+
+        A heavy one can be worked out at a `scale` of the size. `samples` a pixel smooth its edges.
+        """
+        if not (0 < scale <= 1 and samples in range(1, MOST_SAMPLES + 1)):
+            raise SketchbookError(
+                f"shade takes a scale above 0 and up to 1, and 1 to {MOST_SAMPLES} samples."
+            )
+        picture = picture_of(shader, *args)
+        if samples > 1:
+            offsets = _spread(int(samples)) / (scale * self.compositor.height)
+            picture = picture.apply(operations.supersampled, offsets)
+        self.image(picture.baked(scale) if scale < 1 else picture, opacity=opacity, blend=blend)
 
     @property
     def has_memory(self) -> bool:
         """Whether its last frame showed anything of the one before."""
-        return self._keep > 0
+        return self._keep > 0 or self.compositor.is_remembered
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -193,6 +217,19 @@ class Canvas:
         self.remarks.curve = np.array(values, float).ravel(), float(mark)
 
     def _pixels(self, picture: Picture) -> Array:
-        if not isinstance(picture, Picture):
-            raise SketchbookError(f"Expected an sb.Picture, not {type(picture).__name__}.")
-        return picture.pixels((self.compositor.width, self.compositor.height), self._time)
+        with self.workspace.in_use():
+            return _a_picture(picture).pixels()
+
+
+def _a_picture(picture: Picture) -> Picture:
+    if not isinstance(picture, Picture):
+        raise SketchbookError(f"Expected an sb.Picture, not {type(picture).__name__}.")
+    return picture
+
+
+@lru_cache(maxsize=8)
+def _spread(count: int) -> np.ndarray:
+    """Places within a pixel, about its centre, no two in the same row or column."""
+    order = np.arange(count)
+    down = np.argsort(np.argsort((order * 0.6180339887 + 0.4) % 1))
+    return ((np.column_stack([order, down]) + 0.5) / count - 0.5).astype(np.float32)

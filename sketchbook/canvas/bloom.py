@@ -3,7 +3,8 @@
 from typing import Any
 
 from sketchbook import compute
-from sketchbook.canvas.compositor import Compositor, unpack
+from sketchbook.canvas.compositor import Compositor
+from sketchbook.canvas.pixels import unpack
 from sketchbook.canvas.stretch import stretch, value_at
 from sketchbook.compute.maths import Array, clamp, f32, i32
 

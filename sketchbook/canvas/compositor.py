@@ -10,23 +10,33 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.compute.device import Box, Kernel, Scatter, Step, wrapping
-from sketchbook.compute.maths import Array, clamp, f32, i32, u32
+from sketchbook.canvas.painter import (
+    BARE,
+    FINE,
+    FINE_BARE,
+    LIGHT,
+    PIXELS,
+    UNDER,
+    painter,
+    with_result,
+)
+from sketchbook.canvas.pixels import alpha_of, pack_fine, unpack, with_alpha
+from sketchbook.compute.device import Box, Kernel, Scatter, Step
+from sketchbook.compute.maths import Array
 from sketchbook.errors import unknown
 from sketchbook.params import BLENDS
 
-Rgb = tuple[float, float, float]
-OVER, ADD, SCREEN, LIGHTEN = range(4)
-BARE, PIXELS, UNDER, LIGHT = range(4)
-"""What a mark is blended with: black, the packed frame, another frame, or the floating-point copy."""
+Rgba = tuple[float, ...]
+NOTHING = 0.0, 0.0, 0.0, 0.0
+_STARTS_FROM_NOTHING = ("over", "screen", "lighten", "difference")
 HALF_LIVES_TO_VANISH = 56
 """After so many, the odds are a million to one against a mark moving any pixel of a 4K frame."""
 BLACK = 0xFF000000
-KNEE = 0.6
-"""Added light is exact up to here, and then eases towards white without ever clipping."""
 
 
 class Compositor:
+    """One picture that marks are painted on. `pixels` is up to date after each mark and `settle`."""
+
     def __init__(self, size: tuple[int, int]) -> None:
         self.width, self.height = size
         self.whole: Box = (0, self.height, 0, self.width)
@@ -34,7 +44,16 @@ class Compositor:
         self._light: tuple[Array, ...] = ()
         self._in_light = False
         self._keep = 0.0
-        self._background: tuple[float, ...] = (0.0, 0.0, 0.0)
+        self._background: Rgba = NOTHING
+        self.shows_alpha = False
+        """Otherwise `pixels` is opaque, as if over black, which costs less."""
+        self._fine: tuple[Array, ...] = ()
+        self._previous: tuple[Array, ...] = ()
+        self._is_page_empty = False
+        self.is_remembered = False
+        """Later frames depend on its pixels in ways that do not fade, so nothing is skipped."""
+        self.is_tainted = False
+        """It was remembered while in doubt."""
         self._blank = True
         self._shortcuts = 0
         self._scratch: dict[str, Array] = {}
@@ -48,16 +67,48 @@ class Compositor:
     def __getstate__(self) -> dict[str, Any]:
         """A snapshot holds only what the next frame depends on."""
         light = self._light if self._in_light else ()
-        return vars(self) | {"_scratch": {}, "_painted": {}, "_light": light}
+        return vars(self) | {"_scratch": {}, "_painted": {}, "_light": light, "_previous": ()}
 
-    def fade(self, keep: float, background: Rgb = (0.0, 0.0, 0.0), shortcuts: int = 3) -> None:
+    def fade(self, keep: float, background: Rgba = NOTHING, shortcuts: int = 3) -> None:
         """Keep this share of the picture's difference from the background, as of the next mark.
 
         With nothing kept, the first `shortcuts` marks skip the floating-point copy.
         """
         self._keep = 0.0 if self._blank else keep
-        self._background = tuple(min(max(level, 0.0), 1.0) for level in background)
+        *color, alpha = (min(max(level, 0.0), 1.0) for level in background)
+        has_alpha = self.shows_alpha or self._fine
+        self._background = *(level * alpha for level in color), alpha if has_alpha else 0.0
         self._shortcuts = shortcuts if keep == 0 else 0
+
+    def show_alpha(self, shown: bool) -> None:
+        """Between frames. What is on it already counts as solid as it is bright."""
+        if shown != self.shows_alpha:
+            self.shows_alpha, self._light, self._in_light = shown, (), False
+            if shown and not self._blank:
+                compute.grid(_alpha_from_brightness, self.whole, self.pixels)
+
+    def remember(self) -> None:
+        self.is_tainted |= self.doubt > 2.0**-HALF_LIVES_TO_VANISH
+        self.is_remembered, self.skipping = True, False
+
+    def previous(self) -> tuple[Array, ...]:
+        """The frame before, in the two words of `pixels.pack_fine`. From now on each is kept so."""
+        if not self._fine:
+            self.remember()
+            self._fine = tuple(compute.zeros(self.pixels.shape, np.uint32) for _ in range(2))
+            self._light, self._in_light = (), False
+            if not self._blank:
+                compute.grid(_refined, self.whole, self.pixels, *self._fine)
+            self.turn_page()
+        return self._previous or self._fine
+
+    def turn_page(self) -> None:
+        """Start a frame. If feedback reads the last one, the marks go on another pair of planes."""
+        if self._fine:
+            spare = self._previous or tuple(compute.zeros(p.shape, np.uint32) for p in self._fine)
+            self._previous, self._fine, self._is_page_empty = self._fine, spare, True
+            for plane in self._previous if self._blank else ():
+                compute.fill(plane)
 
     def clear(self) -> None:
         """Forget the picture, so that the next frame starts from its background."""
@@ -75,25 +126,42 @@ class Compositor:
             raise unknown("blend", blend, BLENDS)
         if self.skipping:
             return self._skipped()
+        if blend == "mask":  # It hides all that lies outside the mark too.
+            box = None
         if box not in (None, self.whole):
             self.settle()
         keep, route = float(self._keep), self._route(blend)
+        planes = self._planes_for(route, keep)
+        # The little extra keeps a fade to black clear of denormal numbers, which are slow.
+        how = keep, tuple(level * (1 - keep) + 1e-12 for level in self._background), float(opacity)
+        paint = painter(
+            color, route, "over" if route in (BARE, FINE_BARE) else blend, self.shows_alpha
+        )
+        args = self.pixels, planes, how, *args
+        if after:
+            compute.after(after, with_result(paint), box or self.whole, *args)
+        else:
+            compute.grid(paint, box or self.whole, *args)
+        self._keep, self._blank, self.doubt = 1.0, False, self.doubt * keep
+
+    def _planes_for(self, route: int, keep: float) -> tuple[Array, ...]:
+        if self._fine:
+            if self._is_page_empty and keep:
+                for plane, before in zip(self._fine, self._previous, strict=True):
+                    compute.copy(plane, before)
+            self._is_page_empty = False
+            return self._fine
         if self._shortcuts:
             self._shortcuts -= 1
         elif not self._in_light:
-            self._light = self._light or tuple(compute.zeros(self.pixels.shape) for _ in range(3))
+            count = 4 if self.shows_alpha else 3
+            self._light = self._light or tuple(
+                compute.zeros(self.pixels.shape) for _ in range(count)
+            )
             if keep:
-                compute.grid(_unpack_into, self.whole, self.pixels, *self._light)
+                compute.grid(_unpack_into, self.whole, self.pixels, self._light)
         self._in_light = route == LIGHT
-        # The little extra keeps a fade to black clear of denormal numbers, which are slow.
-        how = keep, tuple(level * (1 - keep) + 1e-12 for level in self._background), float(opacity)
-        painter = _painter(color, route, OVER if route == BARE else BLENDS.index(blend))
-        args = self.pixels, self._light if self._in_light else (), how, *args
-        if after:
-            compute.after(after, _with_result(painter), box or self.whole, *args)
-        else:
-            compute.grid(painter, box or self.whole, *args)
-        self._keep, self._blank, self.doubt = 1.0, False, self.doubt * keep
+        return self._light if self._in_light else ()
 
     def would_replace(self, blend: str, opacity: float) -> bool:
         """Whether an opaque mark over the whole canvas would leave only its own packed pixels."""
@@ -112,30 +180,25 @@ class Compositor:
         self._keep, self._blank, self._shortcuts, self.doubt = 1.0, False, 0, 1.0
 
     def _route(self, blend: str) -> int:
+        is_bare = not self._keep and not any(self._background) and blend in _STARTS_FROM_NOTHING
+        if self._fine:
+            return FINE_BARE if is_bare else FINE
         if self.skipping or not self._shortcuts:
             return LIGHT
-        return PIXELS if self._keep or any(self._background) or blend == "add" else BARE
+        return BARE if is_bare else PIXELS
 
     def lay_over(self, under: Array, color: Kernel, *args: Any, blend: str, opacity: float) -> None:
         """Become another frame with a mark on it, in one pass instead of two."""
-        painter, how = (
-            _painter(color, UNDER, BLENDS.index(blend)),
-            (1.0, (0.0, 0.0, 0.0), float(opacity)),
-        )
-        compute.grid(painter, self.whole, self.pixels, (under,), how, *args)
-        self._keep, self._background, self._blank, self._in_light = (
-            1.0,
-            (0.0, 0.0, 0.0),
-            False,
-            False,
-        )
+        paint, how = painter(color, UNDER, blend, self.shows_alpha), (1.0, NOTHING, float(opacity))
+        compute.grid(paint, self.whole, self.pixels, (under,), how, *args)
+        self._keep, self._background, self._blank, self._in_light = 1.0, NOTHING, False, False
 
     def settle(self) -> None:
         """Carry out a fade that no mark has."""
         if self._route("over") == BARE:
-            compute.fill(self.pixels, BLACK)
+            compute.fill(self.pixels, 0 if self.shows_alpha else BLACK)
             self._replaced()
-        elif self._keep != 1:
+        elif self._keep != 1 or self._is_page_empty:
             self.paint(_nothing)
 
     def outdated(self, name: str, showing: object) -> bool:
@@ -165,93 +228,20 @@ def kept(half_life: float, dt: float, time: float) -> float:
     return share if share > 0.99999 else share * (1 + 3e-7 * math.sin(1e4 * time))
 
 
-def unpack(pixel: int) -> tuple[float, float, float]:
-    bits = i32(pixel)
-    return (
-        f32((bits >> 16) & 255) * (1 / 255),
-        f32((bits >> 8) & 255) * (1 / 255),
-        f32(bits & 255) * (1 / 255),
-    )
-
-
-def pack(red: float, green: float, blue: float, rounding: float) -> int:
-    return _packed(red, green, blue, 255.0, rounding)
-
-
-def _packed(red: float, green: float, blue: float, top: float, rounding: float) -> int:
-    r, g, b = i32(red * top + rounding), i32(green * top + rounding), i32(blue * top + rounding)
-    return u32((r << 16) | (g << 8) | b) | 0xFF000000
-
-
-def dither_bits(y: int, x: int) -> int:
-    """Evenly spread over any patch of pixels, in its upper bits."""
-    return u32(i32(x) * -1052792407 + i32(y) * -1847521882)
-
-
-def dither(y: int, x: int) -> float:
-    """Evenly spread rounding, so gradients do not band. An exact 8-bit level is never moved."""
-    return f32(i32(dither_bits(y, x))) * (0.94 / 2**32) + 0.5
-
-
-def add_softly(below: float, light: float) -> float:
-    """Adds on an unbounded scale and maps that back under 1, so the order does not matter."""
-    plain = min(below + light, max(below, KNEE))
-    room = 1.0 - plain
-    return 1.0 - room / (1.0 + (below + light - plain) * room * (1.0 / (1.0 - KNEE) ** 2))
-
-
-@wrapping
-def _painter(color: Kernel, route: int, blend: int) -> Kernel:
-    """Compiled for one route and one blend, as most of a pixel's work would be choosing."""
-    bare, under, in_light = route == BARE, route == UNDER, route == LIGHT
-    adds, screens, lightens = blend == ADD, blend == SCREEN, blend == LIGHTEN
-
-    def blended(below: float, above: float, alpha: float) -> float:
-        if adds:
-            return add_softly(below, clamp(above * alpha, 0.0, 1e6))
-        above, alpha = clamp(above, 0.0, 1.0), clamp(alpha, 0.0, 1.0)
-        if bare:
-            return above
-        if screens:
-            above += below - above * below
-        if lightens:
-            above = max(above, below)
-        return below + (above - below) * alpha
-
-    def paint(y: int, x: int, pixels: Array, light: Any, how: Any, *args: Any) -> None:
-        keep, ground, opacity = how
-        if in_light:
-            r, g, b = light[0][y, x], light[1][y, x], light[2][y, x]
-        elif under:
-            r, g, b = unpack(light[0][y, x])
-        else:
-            r, g, b = unpack(pixels[y, x])
-        red, green, blue, alpha = color(y, x, *args)
-        r = blended(r * keep + ground[0], red, alpha * opacity)
-        g = blended(g * keep + ground[1], green, alpha * opacity)
-        b = blended(b * keep + ground[2], blue, alpha * opacity)
-        if in_light:
-            light[0][y, x], light[1][y, x], light[2][y, x] = r, g, b
-        # Over black, alpha only scales the colour, and packing scales it anyway.
-        top = 255.0 * clamp(alpha * opacity, 0.0, 1.0) if bare else 255.0
-        pixels[y, x] = _packed(r, g, b, top, dither(y, x))
-
-    return paint
-
-
-@wrapping
-def _with_result(paint: Kernel) -> Kernel:
-    def finish(
-        y: int, x: int, result: Any, pixels: Array, light: Any, how: Any, *args: Any
-    ) -> None:
-        paint(y, x, pixels, light, how, result, *args)
-
-    return finish
-
-
 def _nothing(y: int, x: int) -> tuple[float, ...]:
     return 0.0, 0.0, 0.0, 0.0
 
 
-def _unpack_into(y: int, x: int, pixels: Array, red: Array, green: Array, blue: Array) -> None:
-    red[y, x], green[y, x], blue[y, x] = unpack(pixels[y, x])
+def _unpack_into(y: int, x: int, pixels: Array, light: Any) -> None:
+    light[len(light) - 1][y, x] = alpha_of(pixels[y, x])  # With three planes, blue replaces it.
+    light[0][y, x], light[1][y, x], light[2][y, x] = unpack(pixels[y, x])
+
+
+def _alpha_from_brightness(y: int, x: int, pixels: Array) -> None:
+    red, green, blue = unpack(pixels[y, x])
+    pixels[y, x] = with_alpha(pixels[y, x], max(red, max(green, blue)), 0.5)
+
+
+def _refined(y: int, x: int, pixels: Array, first: Array, second: Array) -> None:
+    red, green, blue = unpack(pixels[y, x])
+    first[y, x], second[y, x] = pack_fine(red, green), pack_fine(blue, alpha_of(pixels[y, x]))

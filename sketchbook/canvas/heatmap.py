@@ -4,8 +4,9 @@ from typing import Any
 
 from sketchbook import compute
 from sketchbook.canvas import palettes
-from sketchbook.canvas.compositor import Compositor, dither_bits
+from sketchbook.canvas.compositor import Compositor
 from sketchbook.canvas.palettes import entry, level_unless_dead
+from sketchbook.canvas.pixels import dither_bits
 from sketchbook.canvas.stretch import scaled_at, stretch
 from sketchbook.compute.maths import Array, i32, sqrt
 

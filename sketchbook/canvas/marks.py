@@ -7,7 +7,8 @@ import numpy as np
 
 from sketchbook import compute
 from sketchbook.canvas import faint, raster
-from sketchbook.canvas.compositor import Compositor, pack
+from sketchbook.canvas.compositor import Compositor
+from sketchbook.canvas.pixels import pack
 from sketchbook.compute.device import Box, Kernel
 from sketchbook.compute.maths import (
     Array,

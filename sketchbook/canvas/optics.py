@@ -8,7 +8,8 @@ import numpy as np
 
 from sketchbook import compute
 from sketchbook.canvas.caustics import bending, caustics
-from sketchbook.canvas.compositor import Compositor, dither
+from sketchbook.canvas.compositor import Compositor
+from sketchbook.canvas.pixels import dither
 from sketchbook.canvas.stretch import scaled_at, slopes_at, stretch
 from sketchbook.compute.device import Kernel, in_lanes
 from sketchbook.compute.maths import Array, clamp, f32, i32, sqrt, u32

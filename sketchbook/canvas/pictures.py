@@ -1,152 +1,326 @@
-"""Pictures to draw or to look at through water: files, arrays, shaders and other layers."""
+"""Pictures: files, arrays, shaders, other layers, and chains of operations on any of them."""
 
-from collections.abc import Callable
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from os import PathLike
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.canvas.compositor import pack, unpack
-from sketchbook.compute.device import Kernel, Precise, wrapping
-from sketchbook.compute.maths import Array, clamp, counted, f32, i32, u32
+from sketchbook.canvas import operations as ops
+from sketchbook.canvas import textures
+from sketchbook.canvas.blur import blurred
+from sketchbook.canvas.compositor import Compositor
+from sketchbook.canvas.stored_pictures import PictureSource, StoredPicture
+from sketchbook.canvas.workspace import Workspace
+from sketchbook.compute.device import Precise
+from sketchbook.compute.maths import Array, Bound
 from sketchbook.compute.shaders import checked_arguments
 from sketchbook.errors import SketchbookError, unknown
-from sketchbook.media.clips import Clip
+from sketchbook.media.luts import read_lut
+from sketchbook.params import rgba
 
-FITS = ("cover", "contain")
-Size = tuple[int, int]
+Amount: TypeAlias = "float | Picture"
+"""A number, or a picture whose brightness gives one at each place."""
+LONGEST_CHAIN = 24
 
 
 class Picture:
     """A still, an animation or a video from a file; an array; or a shader that is painted once.
 
     `fit` is `cover`, which crops it to fill the canvas, or `contain`, which shows all of it.
+    Each method gives a new picture, and a whole chain is worked out in one pass as it is drawn:
+
+        canvas.image(canvas.previous.zoom(1.02).rotate(0.01).kaleid(6).hue(0.01))
     """
 
-    def __init__(
-        self, source: str | PathLike[str] | np.ndarray | Callable[..., Any], fit: str = "cover"
-    ) -> None:
-        if fit not in FITS:
-            raise unknown("fit", fit, FITS)
-        self._source, self._fit = source, fit
-        self._clip = Clip(source) if isinstance(source, str | PathLike) else None
-        self._showing: tuple[Size, int] | None = None
-        self._pixels: Array = None
+    _depth = 0
 
-    def _identity(self) -> object:
-        return self._source, self._fit
+    def __init__(self, source: PictureSource, fit: str = "cover") -> None:
+        self._stored = StoredPicture(source, fit)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_showing": None, "_pixels": None}
+    def bound(self) -> Bound:
+        """As a shader takes it, for this frame of the layer that is running."""
+        return textures.of_pixels(self.pixels(), Workspace.current().size, True)
 
-    def pixels(self, size: Size, time: float = 0.0) -> Array:
+    def pixels(self, size: tuple[int, int] | None = None, time: float = 0.0) -> Array:
         """(height, width) of 0xAARRGGBB, with the colours already multiplied by alpha."""
-        key, rgba = (
-            self._clip.frame(time, self._fitted(self._clip.size, size)) if self._clip else (0, None)
-        )
-        if self._showing != (size, key):
-            if self._showing is None or self._showing[0] != size:
-                self._pixels = compute.zeros(size[::-1], np.uint32)
-            if callable(self._source):
-                shader = checked_arguments(self._source, (), after=3)
-                compute.grid(
-                    _baker(self._source), size[::-1], self._pixels, 1 / size[1], Precise(0), *shader
-                )
-            else:
-                self._place(self._resized(size) if rgba is None else rgba, size)
-            self._showing = size, key
-        return self._pixels
+        space = Workspace.current() if size is None else None
+        return (
+            self._stored.pixels(space.size, space.time)
+            if space
+            else self._stored.pixels(size, time)
+        )  # type: ignore[arg-type]
 
     @property
     def showing(self) -> object:
         """Equal for as long as `pixels` gives the same. None if there is no telling."""
-        return self._showing and (self, self._showing)
+        return self._stored.showing if type(self) is Picture else None
 
-    def _fitted(self, own: Size, size: Size) -> Size:
-        scale = (max if self._fit == "cover" else min)(size[0] / own[0], size[1] / own[1])
-        return max(round(own[0] * scale), 1), max(round(own[1] * scale), 1)
+    def apply(self, function: Callable[..., Any], *args: Any) -> Picture:
+        """Your own operation: a shader `function(x, y, t, picture, *args)`."""
+        return shader(function, self, *args)
 
-    def _resized(self, size: Size) -> np.ndarray:
-        from PIL import Image
+    def zoom(self, amount: Amount, tall: Amount | None = None) -> Picture:
+        """About the centre. With `tall`, `amount` is only across."""
+        return self.apply(ops.zoom, CENTRE, amount, amount if tall is None else tall)
 
-        values = np.asarray(self._source)
-        if values.dtype != np.uint8:
-            values = (np.nan_to_num(values).clip(0, 1) * 255 + 0.5).astype(np.uint8)
-        if not values.size or values.ndim < 2 or values.shape[2:] not in ((), (3,), (4,)):
+    def rotate(self, angle: Amount) -> Picture:
+        """Clockwise about the centre, in radians."""
+        return self.apply(ops.turn, CENTRE, angle)
+
+    def scroll(self, right: Amount = 0.0, down: Amount = 0.0) -> Picture:
+        """In canvas heights. What leaves on one side comes in on the other."""
+        return self.apply(ops.scroll, CENTRE, right, down)
+
+    def repeat(
+        self, across: Amount = 3.0, down: Amount | None = None, stagger: Amount = 0.0
+    ) -> Picture:
+        """Tiles. `stagger` moves each row on by a share of a tile."""
+        return self.apply(ops.repeat, CENTRE, across, across if down is None else down, stagger)
+
+    def kaleid(self, sides: Amount = 6.0) -> Picture:
+        """Mirrors round the centre. All of it shows the wedge just below the right-hand middle."""
+        return self.apply(ops.kaleid, CENTRE, sides)
+
+    def pixelate(self, cells: Amount = 24.0) -> Picture:
+        """So many square cells from top to bottom."""
+        return self.apply(ops.pixelate, CENTRE, cells)
+
+    def warp(self, by: Picture, amount: Amount = 0.05) -> Picture:
+        """Read from up to `amount` away: across by the other's red, down by its green. Grey stays."""
+        return self.apply(ops.warp, _checked(by), amount)
+
+    def hue(self, turns: Amount) -> Picture:
+        """Round the colour wheel, where 1 is a whole turn."""
+        return self.apply(ops.hue, turns)
+
+    def saturate(self, amount: Amount = 2.0) -> Picture:
+        """0 is grey, and 1 leaves it."""
+        return self.apply(ops.saturate, amount)
+
+    def brightness(self, gain: Amount) -> Picture:
+        """Multiplies the colours."""
+        return self.apply(ops.brightness, gain)
+
+    def contrast(self, gain: Amount = 1.6) -> Picture:
+        """About the middle grey."""
+        return self.apply(ops.contrast, gain)
+
+    def levels(self, low: Amount = 0.0, high: Amount = 1.0) -> Picture:
+        """Black becomes `low` and white `high`: any numbers, for a picture that is an amount."""
+        return self.apply(ops.levels, low, high)
+
+    def invert(self, amount: Amount = 1.0) -> Picture:
+        """The negative."""
+        return self.apply(ops.invert, amount)
+
+    def posterize(self, levels: Amount = 4.0) -> Picture:
+        """So many levels in each channel."""
+        return self.apply(ops.posterize, levels)
+
+    def threshold(self, level: Amount = 0.5, softness: Amount = 0.02) -> Picture:
+        """White where it is brighter than `level`, and else black."""
+        return self.apply(ops.threshold, level, softness)
+
+    def luma(self, level: Amount = 0.5, softness: Amount = 0.05) -> Picture:
+        """See-through where it is darker than `level`."""
+        return self.apply(ops.luma, level, softness)
+
+    def tint(self, color: str | Sequence[float]) -> Picture:
+        """Multiplied by a colour, and by its alpha."""
+        return self.apply(ops.tint, rgba(color))
+
+    def shift(self, red: float = 0.5, green: float = 0.0, blue: float = 0.0) -> Picture:
+        """Adds to each channel, which starts again from 0 past 1."""
+        return self.apply(ops.shift, (red, green, blue))
+
+    def colorama(self, amount: Amount = 0.1) -> Picture:
+        """Shifts hue, saturation and value together, and wraps round."""
+        return self.apply(ops.colorama, amount)
+
+    def channel(self, name: str) -> Picture:
+        """One of `r`, `g`, `b` and `a`, as a grey."""
+        if name not in tuple("rgba"):
+            raise unknown("channel", name, "rgba")
+        return self.apply(ops.channel, [float(name == each) for each in "rgba"])
+
+    def opacity(self, share: Amount) -> Picture:
+        """Multiplies its alpha. In feedback, this is what fades."""
+        return self.apply(ops.opacity, share)
+
+    def lut(self, path: str | PathLike[str]) -> Picture:
+        """Graded by a `.cube` file, such as `world.file` or a `File` parameter gives."""
+        return self.apply(ops.lut, *_lut_table(Path(path), compute.device(), _stamp(path)))
+
+    def over(self, under: Picture, amount: Amount = 1.0) -> Picture:
+        """Laid on another, by its alpha."""
+        return self.apply(ops.over, _checked(under), amount)
+
+    def mix(self, other: Picture, amount: Amount = 0.5) -> Picture:
+        """Part of the way to another."""
+        return self.apply(ops.between, _checked(other), amount)
+
+    def add(self, other: Picture, amount: Amount = 1.0) -> Picture:
+        """With another's light added."""
+        return self.apply(ops.add, _checked(other), amount)
+
+    def subtract(self, other: Picture, amount: Amount = 1.0) -> Picture:
+        """With another's light taken away."""
+        return self.apply(ops.subtract, _checked(other), amount)
+
+    def multiply(self, other: Picture, amount: Amount = 1.0) -> Picture:
+        """Darkened by another."""
+        return self.apply(ops.multiply, _checked(other), amount)
+
+    def difference(self, other: Picture, amount: Amount = 1.0) -> Picture:
+        """Bright where the two differ."""
+        return self.apply(ops.difference, _checked(other), amount)
+
+    def screen(self, other: Picture, amount: Amount = 1.0) -> Picture:
+        """Lightened by another, without passing white."""
+        return self.apply(ops.screen, _checked(other), amount)
+
+    def lighten(self, other: Picture, amount: Amount = 1.0) -> Picture:
+        """The brighter of the two, in each channel."""
+        return self.apply(ops.lighten, _checked(other), amount)
+
+    def mask(self, other: Picture, amount: Amount = 1.0) -> Picture:
+        """Shown only where another is bright."""
+        return self.apply(ops.mask, _checked(other), amount)
+
+    def edges(self, width: Amount = 0.003, gain: Amount = 2.0) -> Picture:
+        """Lines where it changes."""
+        return self.baked().apply(ops.edges, width, gain)
+
+    def split(self, distance: Amount = 0.006, angle: Amount = 0.0) -> Picture:
+        """Red moves one way, and blue the other."""
+        return self.baked().apply(ops.split, distance, angle)
+
+    def blur(self, radius: float = 0.01) -> Picture:
+        """Gaussian. The radius is its standard deviation, in canvas heights."""
+        return _Made(partial(blurred, radius=_within("radius", radius, 1)), self)
+
+    def bloom(self, amount: Amount = 1.0, radius: float = 0.02, level: Amount = 0.5) -> Picture:
+        """A glow round whatever is brighter than `level`."""
+        whole = self.baked()
+        return whole.screen(whole.apply(ops.glow, level).blur(radius), amount)
+
+    def delay(self, seconds: float = 0.25) -> Picture:
+        """As it was so long ago."""
+        return _Made(partial(Workspace.delayed, seconds=_within("delay", seconds, 10)), self)
+
+    def baked(self, scale: float = 1.0) -> Picture:
+        """Worked out once a frame, at a share of the size. It pays if it is read many times."""
+        if _within("scale", scale, 1) == 1 and not isinstance(self, _Shaded):
+            return self
+        return _Made(partial(Workspace.baked, scale=scale), self)
+
+
+def shader(function: Callable[..., Any], *args: Any) -> Picture:
+    """The picture that `function(x, y, t, *args)` paints, to start a chain with or to pass on."""
+    return _Shaded(function, args)
+
+
+class _Computed(Picture):
+    """Has no pixels until somebody asks."""
+
+    def pixels(self, size: tuple[int, int] | None = None, time: float = 0.0) -> Array:
+        if size is None:
+            return Workspace.current().packed(self.bound())
+        with (space := Workspace(Compositor(size))).in_use():
+            space.time = time
+            return space.packed(self.bound())
+
+
+class _Shaded(_Computed):
+    def __init__(self, function: Callable[..., Any], args: tuple[Any, ...]) -> None:
+        self._function, self._args = function, args
+        self._depth = 1 + max((arg._depth for arg in args if isinstance(arg, Picture)), default=0)
+        if self._depth > LONGEST_CHAIN:
             raise SketchbookError(
-                f"A picture has the shape (rows, cols, 3 or 4), not {values.shape}."
+                f"A chain has at most {LONGEST_CHAIN} operations in a row. Put `baked()` in between,"
+                " or for feedback, start from `canvas.previous`."
             )
-        image = Image.fromarray(values).convert("RGBA")
-        return np.asarray(image.resize(self._fitted(image.size, size)))
 
-    def _place(self, rgba: np.ndarray, size: Size) -> None:
-        rows, cols = rgba.shape[:2]
-        top, left = (size[1] - rows) // 2, (size[0] - cols) // 2
-        box = max(top, 0), min(top + rows, size[1]), max(left, 0), min(left + cols, size[0])
-        words = compute.array(np.ascontiguousarray(rgba).view(np.uint32)[..., 0], np.uint32)
-        compute.grid(_from_rgba, box, self._pixels, words, top, left)
+    def bound(self) -> Bound:
+        space = Workspace.current()
+        args = tuple(space.centre if arg is CENTRE else arg for arg in self._args)
+        args = checked_arguments(self._function, args, after=3)
+        if self._function.__module__.startswith("sketchbook."):  # 6 and 6.5 need no two programs.
+            args = tuple(float(arg) if type(arg) is int else arg for arg in args)
+        return Bound(self._function, (Precise(space.time), *args))
+
+
+class _Made(_Computed):
+    """Takes passes of its own, which are made once a frame however often it is used."""
+
+    def __init__(self, make: Callable[[Workspace, Bound], Bound], source: Picture) -> None:
+        self._make, self._source = make, source
+
+    def bound(self) -> Bound:
+        space = Workspace.current()
+        if self not in space.made:
+            space.made[self] = self._make(space, self._source.bound())
+        return space.made[self]
+
+
+class Previous(_Computed):
+    """A canvas's last frame."""
+
+    def __init__(self, compositor: Compositor) -> None:
+        self._compositor = compositor
+
+    def bound(self) -> Bound:
+        onto = self._compositor
+        return textures.of_fine(onto.previous(), (onto.width, onto.height))
 
 
 class LivePicture(Picture):
     """Another layer's latest frame."""
 
-    def __init__(self, pixels: Array) -> None:
-        self._pixels, self._showing = pixels, None
+    def __init__(self, pixels: Array, has_alpha: bool, owner: Compositor | None = None) -> None:
+        self._pixels, self._has_alpha, self._owner = pixels, has_alpha, owner
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self)
+    def bound(self) -> Bound:
+        return textures.of_pixels(self.pixels(), Workspace.current().size, self._has_alpha)
 
-    def pixels(self, size: Size, time: float = 0.0) -> Array:
+    def pixels(self, size: tuple[int, int] | None = None, time: float = 0.0) -> Array:
+        if (
+            self._owner and not Workspace.current().is_drawing
+        ):  # A sketch's state now depends on it.
+            self._owner.remember()
         return self._pixels
 
 
-def _from_rgba(y: int, x: int, pixels: Array, words: Array, top: int, left: int) -> None:
-    word = words[y - top, x - left]
-    blue, green, red = unpack(word)
-    alpha = f32(i32(word >> 24)) * (1 / 255)
-    pixels[y, x] = pack(red * alpha, green * alpha, blue * alpha, 0.5) & (word | 0xFFFFFF)
+CENTRE = Ellipsis
+"""Stands for the canvas's centre among a shader's arguments, until it is drawn."""
 
 
-@wrapping
-def _baker(shader: Kernel) -> Kernel:
-    color = shaded(shader)
-
-    def bake(y: int, x: int, pixels: Array, *args: Any) -> None:
-        red, green, blue, _ = color(y, x, *args)
-        pixels[y, x] = pack(
-            clamp(red, 0.0, 1.0), clamp(green, 0.0, 1.0), clamp(blue, 0.0, 1.0), 0.5
+def _checked(picture: Any) -> Picture:
+    if not isinstance(picture, Picture):
+        raise SketchbookError(
+            f"Expected a picture, not {type(picture).__name__}. A colour is sb.solid(color)."
         )
-
-    return bake
-
-
-@wrapping
-def shaded(shader: Kernel) -> Kernel:
-    """A user's `(x, y, t, *args) -> colour` as a colour for `Compositor.paint`."""
-
-    def color(y: int, x: int, pixel: float, t: float, *args: Any) -> tuple[float, ...]:
-        result = counted(
-            shader((f32(i32(x)) + 0.5) * pixel, (f32(y) + 0.5) * pixel, t, *args), 3, 4
-        )
-        alpha = f32(result[len(result) - 1]) if len(result) == 4 else 1.0
-        return f32(result[0]), f32(result[1]), f32(result[2]), alpha
-
-    return color
+    return picture
 
 
-def premultiplied(y: int, x: int, pixels: Array) -> tuple[float, ...]:
-    red, green, blue = unpack(pixels[y, x])
-    alpha = f32(i32(u32(pixels[y, x]) >> 24))
-    scale = 255.0 / max(alpha, 1.0)
-    return red * scale, green * scale, blue * scale, alpha * (1 / 255)
+def _within(name: str, value: Any, most: float) -> float:
+    if isinstance(value, Picture) or not 0 <= value <= most:
+        raise SketchbookError(f"A picture's {name} is a number from 0 to {most}, not {value}.")
+    return float(value)
 
 
-def straight(y: int, x: int, pixels: Array) -> tuple[float, ...]:
-    red, green, blue = unpack(pixels[y, x])
-    return red, green, blue, f32(i32(pixels[y, x] >> 24)) * (1 / 255)
+def _stamp(path: str | PathLike[str]) -> int:
+    return Path(path).stat().st_mtime_ns if Path(path).is_file() else 0
 
 
-def opaque(y: int, x: int, pixels: Array) -> tuple[float, ...]:
-    red, green, blue = unpack(pixels[y, x])
-    return red, green, blue, 1.0
+@lru_cache(maxsize=8)
+def _lut_table(path: Path, device: str, stamp: int) -> tuple[Any, ...]:
+    colors, low, high = read_lut(path)
+    bits = np.round(colors.clip(0, 1) * 1023).astype(np.int64) @ (1 << 20, 1 << 10, 1)
+    return compute.array(bits.ravel(), np.int32), len(colors), low, high

@@ -6,8 +6,9 @@ import numpy as np
 
 from sketchbook import compute
 from sketchbook.canvas import palettes, raster
-from sketchbook.canvas.compositor import Compositor, dither, pack, unpack
-from sketchbook.canvas.pictures import opaque
+from sketchbook.canvas.colors_of import opaque
+from sketchbook.canvas.compositor import Compositor
+from sketchbook.canvas.pixels import dither, pack, unpack
 from sketchbook.canvas.stretch import Area, slopes_at, stretch, value_at
 from sketchbook.compute.access import pair
 from sketchbook.compute.device import Box, in_lanes

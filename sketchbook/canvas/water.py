@@ -6,8 +6,9 @@ import numpy as np
 
 from sketchbook import compute
 from sketchbook.canvas import palettes
-from sketchbook.canvas.compositor import Compositor, dither, pack
+from sketchbook.canvas.compositor import Compositor
 from sketchbook.canvas.palettes import entry, level_unless_dead
+from sketchbook.canvas.pixels import dither, pack
 from sketchbook.canvas.stretch import scaled_at, slopes_at, stretch, value_at
 from sketchbook.compute.maths import Array, clamp, f32, i32, mix, sqrt
 from sketchbook.fields.obstacles import Obstacles

@@ -11,6 +11,7 @@ def check(
     presets: opt.Presets = None,
     maps: opt.Maps = None,
     connects: opt.Connects = None,
+    effects: opt.Effects = None,
     threads: opt.Threads = None,
     device: opt.Device = "cpu",
 ) -> None:
@@ -30,7 +31,7 @@ def check(
     faulthandler.enable()
     arguments.check_device(device, threads)
     library = DiskLibrary(Catalog(Plugins().sketches))
-    request = arguments.request(sketches, **opt.settings(sets, presets, maps, connects))
+    request = arguments.request(sketches, **opt.settings(sets, presets, maps, connects, effects))
     plan = arguments.plan(compose(request, library), arguments.size(size), 60, seed, 120.0)
     use_device(device, threads, lambda: Stage(plan, library, pen=pen))
     report = testing.examine(plan, library)

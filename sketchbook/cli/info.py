@@ -43,9 +43,10 @@ def info(name: Annotated[str, Argument(metavar="SKETCH|FILE")]) -> None:
             ],
         )
     layers = []
-    for plan in {plan.name: plan for scene in show.scenes for plan in scene.layers}.values():
+    for plan in {plan.name: plan for scene in show.all_scenes for plan in scene.layers}.values():
         code, home = library.load(plan.sketch), library.home(plan.sketch)
-        knobs, names = with_mixing(code.params), tuple(presets.available(home))
+        knobs = code.params if code.is_effect else with_mixing(code.params)
+        names = tuple(presets.available(home))
         layers.append(LayerState(plan.name, code.summary, knobs, {}, {}, code.actions, names))
         print(f"{plan.name}: {code.summary}\n{home}\n")
         _table(
@@ -57,7 +58,14 @@ def info(name: Annotated[str, Argument(metavar="SKETCH|FILE")]) -> None:
         )
         _table("Actions", [(n, key or "", text) for n, (key, text) in code.actions.items()])
         _table("Presets", [(", ".join(names),)] if names else [])
-        _table("Inputs", [(n, wire.kind, wire.help) for n, wire in code.inputs.items()])
+        _table(
+            "Inputs",
+            [
+                (n, wire.kind, wire.help)
+                for n, wire in code.inputs.items()
+                if not (code.is_effect and n == "source")
+            ],
+        )
         _table("Outputs", [(", ".join(("picture", *code.outputs)),)])
     layers.append(LayerState(MASTER, "", master.KNOBS, {}, {}, master.ACTIONS, ()))
     _table("OSC", [pair for layer in layers for pair in addresses(layer)] + GLOBAL_ADDRESSES)

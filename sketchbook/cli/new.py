@@ -12,7 +12,7 @@ from sketchbook.errors import SketchbookError, unknown
 
 log = logging.getLogger(__name__)
 TEMPLATES = Path(__file__).parent.parent / "templates"
-KINDS = ("particles", "waves", "shader", "py5")
+KINDS = ("particles", "waves", "shader", "effect", "py5")
 
 
 def new(
@@ -29,7 +29,7 @@ def new(
     ] = False,
 ) -> None:
     """Write a new sketch to plugins/NAME.py."""
-    from sketchbook.discovery.catalog import Catalog
+    from sketchbook.discovery.catalog import Catalog, is_effect
     from sketchbook.discovery.plugins import Plugins
 
     name = name.removesuffix(".py")
@@ -78,4 +78,5 @@ def new(
     except OSError as error:
         raise SketchbookError(f"Cannot write {error.filename}: {error.strerror}.") from None
     install = f"pip install -e ./{name}, then " * package
-    log.info("Wrote %s. Next: %ssketchbook run %s", sketch, install, name)
+    playing = f"wave --fx {name}" if is_effect(sketch) else name
+    log.info("Wrote %s. Next: %ssketchbook run %s", sketch, install, playing)

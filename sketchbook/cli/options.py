@@ -33,6 +33,10 @@ Maps = Annotated[
     list[str] | None, Option("--map", metavar="PARAM=SOURCE", help="Such as speed=bass:0.1..0.6.")
 ]
 Connects = Annotated[list[str] | None, Option("--connect", metavar="LAYER.INPUT=LAYER.OUTPUT")]
+Effects = Annotated[
+    list[str] | None,
+    Option("--fx", metavar="[LAYER=]NAME", help="An effect; without a layer, on the master."),
+]
 Threads = Annotated[int | None, Option(metavar="N", help="[default: one for each core]")]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace outputs that exist.")]
@@ -55,11 +59,12 @@ def pairs(texts: list[str] | None, option: str) -> dict[str, str]:
     return {name.strip(): value for name, _, value in (text.partition("=") for text in texts or ())}
 
 
-def settings(sets: Any, presets: Any, maps: Any, connects: Any) -> dict[str, Any]:
-    """The four options that say how the sketches are set, under their names in Python."""
+def settings(sets: Any, presets: Any, maps: Any, connects: Any, effects: Any) -> dict[str, Any]:
+    """The options that say how the sketches are set, under their names in Python."""
     return {
         "values": pairs(sets, "--set"),
         "presets": presets or [],
         "maps": pairs(maps, "--map"),
         "connections": pairs(connects, "--connect"),
+        "effects": effects or [],
     }

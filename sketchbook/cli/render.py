@@ -20,6 +20,7 @@ def render(
     presets: opt.Presets = None,
     maps: opt.Maps = None,
     connects: opt.Connects = None,
+    effects: opt.Effects = None,
     audio: Annotated[
         str,
         Option(
@@ -28,6 +29,7 @@ def render(
     ] = "",
     bpm: opt.Bpm = 120.0,
     loop: Annotated[bool, Option("--loop", help="Make a clip with no seam.")] = False,
+    transparent: Annotated[bool, Option("--transparent", help="Keep alpha in the file.")] = False,
     seeds: Annotated[
         str, Option(metavar="1..24", help="Make a contact sheet.", show_default=False)
     ] = "",
@@ -48,7 +50,7 @@ def render(
 
     render(
         *sketches,
-        **opt.settings(sets, presets, maps, connects),
+        **opt.settings(sets, presets, maps, connects, effects),
         out=out,
         size=size,
         fps=fps,
@@ -59,6 +61,7 @@ def render(
         audio=audio,
         bpm=bpm,
         loop=loop,
+        transparent=transparent,
         seeds=_seeds(seeds) if seeds else None,
         quality=quality,
         codec=codec,

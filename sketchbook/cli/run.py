@@ -18,6 +18,7 @@ def run(
     presets: opt.Presets = None,
     maps: opt.Maps = None,
     connects: opt.Connects = None,
+    effects: opt.Effects = None,
     fullscreen: opt.Fullscreen = False,
     display: opt.Display = 1,
     desk: Annotated[str | None, Option(metavar="[[HOST:]PORT]", help="Serve the desk.")] = None,
@@ -53,7 +54,7 @@ def run(
         raise SketchbookError("Give --take or --no-take, not both.")
     run(
         *sketches,
-        **opt.settings(sets, presets, maps, connects),
+        **opt.settings(sets, presets, maps, connects, effects),
         size=size,
         fps=fps,
         seed=seed,

@@ -12,15 +12,36 @@ from typing import Any, TypeVar
 import numpy as np
 
 from sketchbook.compute.cpu import Cpu
-from sketchbook.compute.device import Box, Device, Kernel, Precise, Scatter, Step, narrowed
+from sketchbook.compute.device import (
+    Box,
+    Device,
+    Kernel,
+    Precise,
+    Scatter,
+    Step,
+    narrowed,
+    wants_lockstep,
+)
 from sketchbook.compute.jit import uncached
 from sketchbook.compute.lattice import Lattice, Pushes
 from sketchbook.compute.maths import Array
-from sketchbook.compute.translate import translate
+from sketchbook.compute.translate import ShaderError
 from sketchbook.errors import SketchbookError
 
 __all__ = ["Array", "Precise", "Scatter", "Step", "uncached"]
 D = TypeVar("D", bound=Device)
+
+
+class CardFailure(SketchbookError):
+    """No fault of a sketch's. A live show goes on with the CPU."""
+
+    def __str__(self) -> str:
+        return f"The GPU failed ({self.args[0].strip().partition(chr(10))[0][:160]}). Use --device cpu."
+
+
+def is_card_failure(error: BaseException) -> bool:
+    """The driver's errors; and the compiler's, as all that compiles for the CPU should compile here."""
+    return _device.name == "cuda" and type(error).__module__.startswith(("numba", "cuda"))
 
 
 def cores() -> int:
@@ -66,9 +87,20 @@ def zeros(shape: int | tuple[int, ...], dtype: Any = np.float32) -> Array:
 
 def array(values: Any, dtype: Any = np.float32) -> Array:
     """`values` where kernels run. It is not copied if it is there already."""
-    if on_card(values):
-        return values
+    if on_card(values):  # Kernels take only whole arrays, and not a slice with gaps.
+        return values if getattr(values, "is_c_contiguous", lambda: True)() else _packed(values)
     return _device.upload(np.require(values, dtype, ["C", "W", "E"]))
+
+
+def _packed(values: Array) -> Array:
+    if len(values.shape) != 2:
+        return array(values.copy_to_host(), values.dtype)
+    grid(_copy_cell, values.shape, whole := zeros(values.shape, values.dtype), values)
+    return whole
+
+
+def _copy_cell(y: int, x: int, target: Array, source: Array) -> None:
+    target[y, x] = source[y, x]
 
 
 def on_card(values: Any) -> bool:
@@ -90,14 +122,28 @@ def grid(cell: Kernel, area: tuple[int, int] | Box, *args: Any, cost: int = 1) -
     `cost` is how many plain cells' worth of work a call is.
     """
     box = (0, area[0], 0, area[1]) if len(area) == 2 else area
-    if box[0] < box[1] and box[2] < box[3]:
+    if box[0] >= box[1] or box[2] >= box[3]:
+        return
+    if wants_lockstep(cell):
+        _shade(cell, "cell", args, box)
+    else:
         _device.grid(cell, box, narrowed(args), cost)
 
 
 def each(item: Kernel, count: int, *args: Any) -> None:
     """Call `item(i, *args)` for `count` items. It may write only to its own item."""
-    if count:
+    if count and wants_lockstep(item):
+        _shade(item, "item", args, (0, 1, 0, count))
+    elif count:
         _device.each(item, count, narrowed(args))
+
+
+def _shade(kernel: Kernel, leading: str, args: tuple[Any, ...], box: Box) -> None:
+    from sketchbook.compute.shading.program import traced
+
+    program, values = traced(kernel, leading, args, _device.name)
+    if code := _device.shade(program, values, box):
+        raise ShaderError(program.builder.failures[code - 1])
 
 
 def after(job: Scatter | Step, finish: Kernel, area: tuple[int, int] | Box, *args: Any) -> None:
@@ -118,9 +164,11 @@ def stencil(
     _device.stencil(inner, outer, on, steps, pushes, narrowed(args))
 
 
-def can_raise(kernel: Kernel) -> bool:
-    """Whether it may fail as it runs, as a user's `while` loop does when it never ends."""
-    return translate(kernel, _device.target).can_raise
+def can_fail(cell: Kernel, *args: Any) -> bool:
+    """Whether a kernel in lockstep may fail as it runs, as a `while` loop does when it never ends."""
+    from sketchbook.compute.shading.program import traced
+
+    return bool(traced(cell, "cell", args, _device.name)[0].builder.failures)
 
 
 def _fill(i: int, values: Array, value: Any) -> None:

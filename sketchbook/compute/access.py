@@ -38,3 +38,9 @@ def four_near(grid: Array, place: Any) -> tuple[Any, ...]:
 def prefetch(values: Array, index: int) -> None:
     """Start to bring a value into the cache. It is harmless past the end."""
     return
+
+
+def put_row(rows: Array, index: int, parts: Any) -> None:
+    """Write a whole row of an array with two axes."""
+    for k in range(len(parts)):
+        rows[index, k] = parts[k]

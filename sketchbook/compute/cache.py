@@ -42,6 +42,25 @@ def rehoused(function: Any, digest: str) -> Any:
     return FunctionType(code, function.__globals__, None, function.__defaults__)
 
 
+def read_checked(path: Path) -> bytes | None:
+    try:
+        content = path.read_bytes()
+    except OSError:
+        return None
+    checksum, saved = content[:CHECKSUM_BYTES], content[CHECKSUM_BYTES:]
+    # A power cut can leave zeros in a whole file.
+    return saved if checksum == xxhash.xxh3_64_digest(saved) else None
+
+
+def write_checked(path: Path, content: bytes) -> None:
+    part = path.with_suffix(f".{os.getpid()}")
+    with suppress(OSError):
+        part.write_bytes(xxhash.xxh3_64_digest(content) + content)
+        part.replace(path)
+    with suppress(OSError):
+        part.unlink()
+
+
 class OnDisk(numba_private.NullCache):
     """A dispatcher's cache. A damaged file, or a folder that cannot be written, costs only a compile."""
 
@@ -49,25 +68,12 @@ class OnDisk(numba_private.NullCache):
         self._digest = digest
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            content = self._path(signature).read_bytes()
-        except OSError:
-            return None
-        checksum, saved = content[:CHECKSUM_BYTES], content[CHECKSUM_BYTES:]
-        if checksum != xxhash.xxh3_64_digest(saved):  # A power cut can leave zeros in a whole file.
-            return None
-        return numba_private.compiled_from_bytes(saved, context)
+        saved = read_checked(self._path(signature))
+        return saved and numba_private.compiled_from_bytes(saved, context)
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        if (saved := numba_private.compiled_to_bytes(result)) is None:
-            return
-        path = self._path(signature)
-        part = path.with_suffix(f".{os.getpid()}")
-        with suppress(OSError):
-            part.write_bytes(xxhash.xxh3_64_digest(saved) + saved)
-            part.replace(path)
-        with suppress(OSError):
-            part.unlink()
+        if saved := numba_private.compiled_to_bytes(result):
+            write_checked(self._path(signature), saved)
 
     def _path(self, signature: Any) -> Path:
         processor = numba_private.processor()

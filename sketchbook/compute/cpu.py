@@ -14,12 +14,16 @@ from sketchbook.compute.translate import Translation
 
 CELLS_A_PIECE = 32_768
 """About what a thread gets through in the time that it takes to wake."""
+PLAIN_COST = 50
+"""A shader's operations that take as long as one plain cell."""
 STEPS_A_SWEEP = 8
 BAND_BYTES = 400_000
 NO_MORE_TICKETS = 1 << 40
 
 
 class Cpu(Device):
+    """Shares each job among so many threads, the caller's among them."""
+
     name = "cpu"
     target = jit.TARGET
 
@@ -47,6 +51,22 @@ class Cpu(Device):
         self._share(
             self.program(cpu_loops.over_items, item), count // cpu_loops.CHUNK, count, *args
         )
+
+    def shade(self, traced: Any, values: list[Any], box: Box) -> int:
+        from sketchbook.compute.shading.native import native_code
+
+        code, (top, bottom, left, right) = native_code(traced), box
+        work = max(traced.builder.cost // PLAIN_COST, 1)
+        if traced.leading == "item":  # as rows that follow one another
+            length = max(cpu_loops.CHUNK // work // 64, 1) * 64
+            header = 0, (pieces := math.ceil(right / length)), 1, 0, length, length, right
+        else:
+            band = max(CELLS_A_PIECE // (work * (right - left)), 1)
+            header, pieces = (top, bottom, band, left, right, 0, right), (bottom - top) // band
+        tickets = np.zeros(2, np.int64)
+        given = tickets.ctypes.data, code.given(header, values)
+        run_together(code.run, given, min(self.threads, pieces) - 1)
+        return int(tickets[1])
 
     def in_steps(self, cells: tuple[Kernel, ...], box: Box, args: tuple[Any, ...]) -> None:
         # Tall bands, as a row's look-ups fall near those of the row above.
@@ -116,6 +136,12 @@ class DryRun(Cpu):
     def __init__(self) -> None:
         super().__init__(threads=1)
         self._asked: list[tuple[Program, tuple[Any, ...]]] = []
+
+    def shade(self, traced: Any, values: list[Any], box: Box) -> int:
+        from sketchbook.compute.shading.native import native_code
+
+        native_code(traced)
+        return 0
 
     def compile_backwards(self) -> None:
         for program, args in reversed(self._asked):

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numba import cuda
 
+from sketchbook import compute
 from sketchbook.compute import cuda_schedules as schedules
 from sketchbook.compute.cache import rehoused
 from sketchbook.compute.cuda_primitives import SIMULATED, TARGET, TILE
-from sketchbook.compute.device import Box, Device, Kernel, Program, Scatter
+from sketchbook.compute.device import Box, Device, Kernel, Program, Scatter, narrowed
 from sketchbook.compute.lattice import Lattice, Pushes
 from sketchbook.compute.maths import Array
 from sketchbook.compute.translate import Translation
@@ -42,6 +43,8 @@ def _push(i: int, now: Array, rows: Array, cols: Array, amounts: Array, step: in
 
 
 class Cuda(Device):
+    """Launches are queued, so a failure of the card may show only in a later call."""
+
     name = "cuda"
     target = TARGET
 
@@ -77,6 +80,24 @@ class Cuda(Device):
 
     def each(self, item: Kernel, count: int, args: tuple[Any, ...]) -> None:
         self._over_items(self.program(schedules.over_items, item), count, args)
+
+    def shade(self, traced: Any, values: list[Any], box: Box) -> int:
+        from sketchbook.compute.shading import python
+
+        failure = traced.compiled.pop("failure", None)
+        failure = self.zeros((1,), np.int32) if failure is None else failure
+        kernel, args = (
+            python.kernel_of(traced),
+            narrowed((failure, python.arguments_of(traced, values))),
+        )
+        if traced.leading == "item":
+            self.each(kernel, box[3], args)
+        else:
+            self.grid(kernel, box, args)
+        if traced.builder.failures and (code := int(compute.to_numpy(failure)[0])):
+            return code
+        traced.compiled["failure"] = failure
+        return 0
 
     def in_steps(self, cells: tuple[Kernel, ...], box: Box, args: tuple[Any, ...]) -> None:
         self._over_box(self.program(schedules.in_steps, *cells), box, (args,))

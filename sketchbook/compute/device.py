@@ -92,6 +92,19 @@ def in_lanes(kernel: Kernel) -> Kernel:
     return kernel
 
 
+def in_lockstep(kernel: Kernel) -> Kernel:
+    """Sends a kernel, and those that wrap it, through the shader compiler in `shading`.
+
+    It may then call users' shaders and use vectors. It writes only at its own index, never in an `if`.
+    """
+    vars(kernel)["in_lockstep"] = True
+    return kernel
+
+
+def wants_lockstep(kernel: Kernel) -> bool:
+    return vars(kernel).get("in_lockstep", False)
+
+
 def wants_lanes(kernel: Kernel) -> bool:
     return vars(kernel).get("in_lanes", False)
 
@@ -110,6 +123,7 @@ def wrapping(factory: Callable[..., Kernel]) -> Callable[..., Kernel]:
             built[factory, options] = wrapper = factory(inner, *options)
             vars(wrapper)["origin"] = vars(inner).get("origin", inner.__code__)
             vars(wrapper).setdefault("in_lanes", wants_lanes(inner))
+            vars(wrapper).setdefault("in_lockstep", wants_lockstep(inner))
         return built[factory, options]
 
     return build
@@ -130,6 +144,10 @@ class Device(ABC):
 
     @abstractmethod
     def each(self, item: Kernel, count: int, args: tuple[Any, ...]) -> None: ...
+
+    @abstractmethod
+    def shade(self, traced: Any, values: list[Any], box: Box) -> int:
+        """Run a `Traced` over a box, or over the items of its one row. Gives a failure's code, or 0."""
 
     @abstractmethod
     def in_steps(self, cells: tuple[Kernel, ...], box: Box, args: tuple[Any, ...]) -> None: ...

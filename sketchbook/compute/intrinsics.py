@@ -29,23 +29,6 @@ def _saturating_sum(typing: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
-def _promise_room(typing: Any, col: Any, room: Any, values: Any) -> Any:
-    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        builder.assume(builder.icmp_signed(">=", args[0], args[1]))
-        for kind, value in zip(values, cgutils.unpack_tuple(builder, args[2]), strict=True):
-            if isinstance(kind, types.Array) and kind.ndim == 2:
-                cols = builder.extract_value(
-                    context.make_array(kind)(context, builder, value).shape, 1
-                )
-                builder.assume(
-                    builder.icmp_signed("<", builder.add(args[0], args[1], flags=["nsw"]), cols)
-                )
-        return context.get_dummy_value()
-
-    return types.none(types.intp, types.intp, values), generate
-
-
-@intrinsic
 def copy_record(typing: Any, target: Any, to: Any, source: Any, start: Any) -> Any:
     """Four 32-bit values, in one load and one store."""
 
@@ -116,5 +99,4 @@ def on_stack(typing: Any, count: Any, example: Any) -> Any:
 
 STAND_INS = {
     maths.saturating_sum: _saturating_sum,
-    maths.promise_room: _promise_room,
 }

@@ -7,9 +7,11 @@ not, and give the same answers on every device.
 import functools
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+
+from sketchbook.compute.vectors import Vec, vec, vec2, vec4
 
 # Kernels are typed by numba when they are compiled; to mypy these are just numbers.
 f32: Any = np.float32
@@ -21,19 +23,41 @@ Array = Any
 """A numpy array, or under `--device cuda` an array on the card."""
 
 
-def anywhere(function: Callable[..., Any], on_arrays: Any = None) -> Callable[..., Any]:
-    """Lets ordinary Python call it too, with numbers or arrays. Whole numbers wrap, as in kernels."""
+class Bound(NamedTuple):
+    """A picture as a shader gets it: `function(x, y, *args)` gives its colour at a place."""
+
+    function: Callable[..., Any]
+    args: tuple[Any, ...]
+
+    def color_at(self, *place: Any) -> vec4:
+        color = self.function(*vec2(*place), *self.args)
+        return vec4(color) if len(color) == 4 else vec4(color, 1.0)
+
+
+def anywhere(
+    function: Callable[..., Any], on_arrays: Any = None, takes_a_place: bool = False
+) -> Callable[..., Any]:
+    """Lets ordinary Python call it too, with numbers or arrays. Whole numbers wrap, as in kernels.
+
+    It works on each part of a vector, unless it `takes_a_place`, for whose x, y and z one stands.
+    """
 
     @functools.wraps(function)
     def call(*args: Any, **named: Any) -> Any:
+        if isinstance(args[0] if args else None, Bound):
+            return args[0].color_at(*args[1:])
+        if takes_a_place and any(isinstance(arg, Vec) for arg in args):
+            args = tuple(part for arg in args for part in (arg if isinstance(arg, Vec) else [arg]))
         with np.errstate(all="ignore"):
             given = (arg.copy_to_host() if hasattr(arg, "copy_to_host") else arg for arg in args)
             result = (on_arrays or function)(
                 *map(np.asarray, given), **{name: np.asarray(arg) for name, arg in named.items()}
             )
+        if any(isinstance(arg, Vec) and np.shape(result) == (len(arg),) for arg in args):
+            return vec(result)
         return result if np.ndim(result) else float(result)
 
-    vars(call)["py_func"] = function
+    vars(call).update(py_func=function, takes_a_place=takes_a_place)
     return call
 
 
@@ -158,9 +182,9 @@ def counted(values: Any, least: int, most: int) -> Any:
     return values
 
 
-@anywhere
+@functools.partial(anywhere, takes_a_place=True)
 def sample(grid: Array, x: float, y: float) -> float:
-    """A grid's value between its cells, at a place in canvas heights. It spans the canvas."""
+    """A grid's value or a picture's `vec4` at a place in canvas heights, which may be one `vec2`."""
     rows = grid.shape[0]
     return bilinear(grid, f32(x) * rows - 0.5, f32(y) * rows - 0.5)
 
@@ -177,19 +201,22 @@ def bilinear(grid: Array, col: float, row: float) -> float:
     return mix(upper, lower, row - f32(top))
 
 
+def cell_under(place: float) -> int | None:
+    """The row or column, if a shader's `place` is still the very centre of its own pixel."""
+    return None
+
+
+def centre_of(cell: int, pixel: float) -> float:
+    """The place that `cell_under` knows again."""
+    return (f32(i32(cell)) + 0.5) * pixel
+
+
 def halves_times(halves: int, factor: int) -> int:
     """Both 16-bit halves of a word times one factor, which is quicker than a whole product.
 
     Neither half may overflow.
     """
     return halves * factor
-
-
-def promise_room(col: int, room: int, args: Any) -> None:
-    """Tell the compiler that every grid among `args` has so many cells either side of a column.
-
-    It then drops the clamps on nearby reads, which turns look-ups into plain loads.
-    """
 
 
 def within(window: Any, row: int, col: int) -> bool:

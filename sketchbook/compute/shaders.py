@@ -12,9 +12,11 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.compute.device import Kernel, Precise, wrapping
+from sketchbook.compute.access import put_row
+from sketchbook.compute.device import Kernel, Precise, in_lockstep, wrapping
 from sketchbook.compute.maths import (
     Array,
+    Bound,
     accumulate,
     clamp,
     counted,
@@ -23,15 +25,12 @@ from sketchbook.compute.maths import (
     hypot,
     i32,
     place,
-    promise_room,
     within,
 )
 from sketchbook.compute.translate import ShaderError
+from sketchbook.compute.vectors import Vec
 from sketchbook.errors import SketchbookError
 from sketchbook.params import rgb
-
-COAST, WIDE = 2, 128
-"""In a grid this wide, all but so many columns at each side run without clamps on nearby reads."""
 
 
 def checked_arguments(function: Any, args: tuple[Any, ...], after: int) -> tuple[Any, ...]:
@@ -55,19 +54,25 @@ def checked_arguments(function: Any, args: tuple[Any, ...], after: int) -> tuple
 def _argument(name: str, value: Any) -> Any:
     if name in ("t", "time") and isinstance(value, int | float):
         return Precise(value)
+    if isinstance(value, Vec | Bound) or value is None:
+        return value
+    if hasattr(type(value), "bound"):  # a picture
+        return value.bound()
     if isinstance(value, str):
         return rgb(value)
     if isinstance(value, tuple | list):
         return tuple(
             float(part) if isinstance(part, int) else _argument(name, part) for part in value
         )
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray) or compute.on_card(value):
         if not value.size:
             raise SketchbookError(f"The array passed as {name} is empty.")
         return compute.array(value, value.dtype)
-    if isinstance(value, int | float | np.number | np.bool_) or compute.on_card(value):
+    if isinstance(value, int | float | np.number | np.bool_):
         return value
-    raise SketchbookError(f"{name} is a {type(value).__name__}; a shader takes numbers and arrays.")
+    raise SketchbookError(
+        f"{name} is a {type(value).__name__}; a shader takes numbers, vectors, arrays and pictures."
+    )
 
 
 @lru_cache(maxsize=16)
@@ -89,24 +94,7 @@ def _per_cell(function: Kernel, count: int) -> Kernel:
         for k in range(count):
             new[k][y, x] = values[k]
 
-    return one if count == 1 else several
-
-
-@wrapping
-def _inland(cell: Kernel) -> Kernel:
-    def inland(y: int, x: int, new: Any, *args: Any) -> None:
-        promise_room(x, COAST, args)
-        cell(y, x, new, *args)
-
-    return inland
-
-
-@wrapping
-def _coastal(cell: Kernel) -> Kernel:
-    def coastal(y: int, k: int, inland_cols: int, *args: Any) -> None:
-        cell(y, k if k < COAST else k + inland_cols, *args)
-
-    return coastal
+    return in_lockstep(one if count == 1 else several)
 
 
 def each_cell(function: Callable[..., Any], grids: Any, *args: Any, steps: int = 1) -> None:
@@ -125,13 +113,8 @@ def each_cell(function: Callable[..., Any], grids: Any, *args: Any, steps: int =
             "With several steps, a grid cannot also be one of the other arguments."
         )
     new = tuple(_borrow(grid, slot) for slot, grid in enumerate(grids))
-    cell, (rows, cols) = _per_cell(function, len(grids)), grids[0].shape
-    roomy = all(arg.shape[1] >= cols for arg in args if len(getattr(arg, "shape", ())) == 2)
-    inland = cols - 2 * COAST if roomy and cols >= WIDE and compute.device() == "cpu" else 0
     for _ in range(steps):
-        if inland:
-            compute.grid(_inland(cell), (0, rows, COAST, cols - COAST), new, *old, *args)
-        compute.grid(_coastal(cell), (rows, cols - inland), inland, new, *old, *args)
+        compute.grid(_per_cell(function, len(grids)), grids[0].shape, new, *old, *args)
         old, new = new, old
     for grid, result in zip(grids, old, strict=True):
         compute.copy(grid, result)
@@ -140,11 +123,9 @@ def each_cell(function: Callable[..., Any], grids: Any, *args: Any, steps: int =
 @wrapping
 def _per_particle(function: Kernel, count: int) -> Kernel:
     def particle(i: int, new: Array, *args: Any) -> None:
-        values = counted(function(i, *args), count, count)
-        for k in range(count):
-            new[i * count + k] = values[k]
+        put_row(new, i, counted(function(i, *args), count, count))
 
-    return particle
+    return in_lockstep(particle)
 
 
 def each_particle(function: Callable[..., Any], particles: Array, *args: Any) -> None:
@@ -153,7 +134,7 @@ def each_particle(function: Callable[..., Any], particles: Array, *args: Any) ->
         raise SketchbookError("each_particle takes an array of (count, 2 or more) values.")
     if len(particles):
         new, given = _borrow(particles, 0), checked_arguments(function, (particles, *args), after=1)
-        compute.each(_per_particle(function, new.shape[1]), len(new), compute.flat(new), *given)
+        compute.each(_per_particle(function, new.shape[1]), len(new), new, *given)
         compute.copy(particles, new)
 
 

@@ -47,11 +47,11 @@ def _read(y: int, x: int, located: Any, picture: Array, cols: int) -> Any:
     # What the next run of pixels will want, and a row a little further down.
     prefetch(picture, index + (cols + 256))
     prefetch(picture, index + 4 * cols)
-    even = _two_channels(a, b, c, d, weights)
-    return (even, _two_channels(a >> 8, b >> 8, c >> 8, d >> 8, weights)), passed
+    even = two_channels(a, b, c, d, weights)
+    return (even, two_channels(a >> 8, b >> 8, c >> 8, d >> 8, weights)), passed
 
 
-def _two_channels(a: int, b: int, c: int, d: int, weights: Any) -> int:
+def two_channels(a: int, b: int, c: int, d: int, weights: Any) -> int:
     upper = halves_times(a & EVEN, weights[0]) + halves_times(b & EVEN, weights[1])
     return upper + halves_times(c & EVEN, weights[2]) + halves_times(d & EVEN, weights[3])
 

@@ -61,7 +61,6 @@ class Translation:
     digest: str
     """Changes with the code, its constants or anything it calls, but not with its line numbers."""
     user_files: frozenset[str]
-    can_raise: bool
 
 
 def translate(function: Any, target: Target, callers: tuple[Any, ...] = ()) -> Translation:
@@ -80,7 +79,7 @@ def unchecked(kernel: F) -> F:
     return kernel
 
 
-def _is_unchecked(function: Any) -> bool:
+def is_unchecked(function: Any) -> bool:
     """The library's own kernels all count as marked."""
     return vars(function).get("unchecked", str(function.__module__).startswith("sketchbook."))
 
@@ -99,7 +98,7 @@ class _Translator(ast.NodeTransformer):
     def __init__(self, function: Any, target: Target, callers: tuple[Any, ...]) -> None:
         self.function, self.target, self.callers = function, target, callers
         self.code = function.__code__
-        self.guarded = not _is_unchecked(function)
+        self.guarded = not is_unchecked(function)
         self.user_files = (
             {self.code.co_filename} if self.guarded or "unchecked" in vars(function) else set()
         )
@@ -110,7 +109,6 @@ class _Translator(ast.NodeTransformer):
         self.locals = {*self.code.co_varnames, *self.code.co_cellvars}
         self.bound: dict[str, Any] = {}
         self.identities: list[str] = []
-        self.can_raise = False
 
     def run(self) -> Translation:
         # A sketch's file may have changed on disk since it was loaded, so it carries its text.
@@ -135,14 +133,13 @@ class _Translator(ast.NodeTransformer):
                 if isinstance(node, kinds):
                     self.refuse(node, f"a shader cannot have {what}")
         self.generic_visit(tree)
-        self.can_raise |= any(isinstance(node, ast.Raise | ast.Assert) for node in ast.walk(tree))
         digest = hashlib.sha256(repr((ast.dump(tree), self.identities)).encode()).hexdigest()[:20]
         tree.name += f"_{digest}"
         module = ast.fix_missing_locations(ast.Module([tree], []))
         # numba's cache imports a function's module by name, and a sketch's module has none.
         namespace = {"__name__": __name__, **self.bound}
         exec(compile(module, self.code.co_filename, "exec"), namespace)
-        return Translation(namespace[tree.name], digest, frozenset(self.user_files), self.can_raise)
+        return Translation(namespace[tree.name], digest, frozenset(self.user_files))
 
     def refuse(self, node: Any, cause: str) -> NoReturn:
         line = node.lineno if node else self.code.co_firstlineno
@@ -194,7 +191,6 @@ class _Translator(ast.NodeTransformer):
             self.refuse(node, f"{function.__name__} calls itself, which a shader cannot")
         made = translate(function, self.target, callers)
         self.user_files |= made.user_files
-        self.can_raise |= made.can_raise
         if "_inlined" not in vars(made.function):
             made.function._inlined = self.target.inline(made.function)
         return self.bind(made.function._inlined, made.digest, node)

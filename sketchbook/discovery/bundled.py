@@ -10,4 +10,4 @@ FOLDER = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.p
 
 @hookimpl
 def sketchbook_sketches() -> list[Path]:
-    return [*FOLDER.glob("*.py"), *FOLDER.glob("*.toml")]
+    return [*FOLDER.glob("*.py"), *FOLDER.glob("*.toml"), *FOLDER.glob("effects/*.py")]

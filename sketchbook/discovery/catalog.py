@@ -1,11 +1,12 @@
 """Finds sketches and shows, and reads their summaries without running them."""
 
 import ast
-import filecmp
+import re
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 
+from sketchbook.discovery import bundled
 from sketchbook.errors import SketchbookError, unknown
 
 ENDINGS = (".py", ".toml")
@@ -20,9 +21,12 @@ class Catalog:
     def paths(self) -> list[Path]:
         local = (path.resolve() for path in Path("plugins").glob("[!._]*"))
         own = {path.name: path for path in local if path.suffix in ENDINGS}
-        # In a clone, `plugins/` holds the very files that were installed from it.
-        copies = {p for p in self.installed if p.name in own and _same(p, own[p.name])}
-        found = {*self.installed} - copies | {*own.values()}
+        # A later release may bundle a name that a user has already, and theirs must keep it.
+        packs = {path for path in self.installed if not path.is_relative_to(bundled.FOLDER)}
+        found = {*own.values()}
+        for group in (packs, {*self.installed} - packs):
+            taken = {path.stem for path in found}
+            found |= {path for path in group if path.stem not in taken}
         return sorted(found, key=lambda path: (path.stem, path))
 
     def listing(self) -> list[tuple[Path, str]]:
@@ -45,10 +49,6 @@ class Catalog:
         return matches[0]
 
 
-def _same(one: Path, other: Path) -> bool:
-    return one.is_file() and other.is_file() and filecmp.cmp(one, other, shallow=False)
-
-
 def is_path(name: str) -> bool:
     return name.lower().endswith(ENDINGS)
 
@@ -64,8 +64,15 @@ def summary(path: Path) -> str | None:
         return f"(cannot be read: {error})"
     bases = (base for node in module.body if isinstance(node, ast.ClassDef) for base in node.bases)
     if (
-        not any(ast.unparse(base).endswith("Sketch") for base in bases)
+        not any(ast.unparse(base).endswith(("Sketch", "Effect")) for base in bases)
         and path.parent.name == "plugins"
     ):
         return None
     return (ast.get_docstring(module) or "").partition("\n")[0]
+
+
+def is_effect(path: Path) -> bool:
+    """By its look, without running it."""
+    return path.suffix.lower() == ".py" and bool(
+        re.search(rb"(?m)^class \w+\(.*Effect\)", path.read_bytes())
+    )

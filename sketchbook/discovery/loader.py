@@ -16,7 +16,7 @@ from typing import Any
 from sketchbook.discovery.randomness import Randomness
 from sketchbook.errors import SketchbookError
 from sketchbook.params import Knob
-from sketchbook.sketch import Input, Sketch
+from sketchbook.sketch import Effect, Input, Sketch
 
 Sources = Callable[[str], bytes]
 """The content of a module beside the sketch. The empty name is the sketch itself."""
@@ -43,6 +43,10 @@ class Code:
     outputs: tuple[str, ...]
 
     @property
+    def is_effect(self) -> bool:
+        return issubclass(self.cls, Effect)
+
+    @property
     def paints(self) -> bool:
         return self.cls.paint is not Sketch.paint
 
@@ -65,7 +69,9 @@ def load(path: Path, sources: Sources, seed: Sequence[int] = (0,)) -> Code:
     ]
     if len(leaves) != 1:
         found = " and ".join(cls.__name__ for cls in leaves) or "none"
-        raise SketchError(f"{path}:1: a sketch has one subclass of sb.Sketch, and this has {found}")
+        raise SketchError(
+            f"{path}:1: a sketch has one subclass of sb.Sketch or sb.Effect, and this has {found}"
+        )
     members: dict[str, Any] = {}
     for base in leaves[0].__mro__:
         members |= {name: value for name, value in vars(base).items() if name not in members}

@@ -5,7 +5,6 @@ and a `setup` on another thread would race with the show.
 """
 
 import builtins
-import itertools
 import random
 import weakref
 from collections.abc import Callable, Sequence
@@ -19,13 +18,36 @@ _hashes: dict[int, int] = {}
 """By id. They are kept here, so that an object keeps its hash when an edit changes its class."""
 
 
+class _Serial:
+    count = 0
+
+
+_serials = weakref.WeakValueDictionary[str, _Serial]()
+"""By the name of a sketch's module, so that no other load moves its count."""
+
+
+class HashedInOrder:
+    """The base of a sketch's own classes. All loads share it, or no object could change its class."""
+
+    __slots__ = ()
+
+    def __hash__(self) -> int:
+        if (key := id(self)) not in _hashes:
+            serial = _serials.get(type(self).__module__)
+            if not serial or not type(self).__weakrefoffset__:
+                return object.__hash__(self)
+            weakref.finalize(self, _hashes.pop, key).atexit = False
+            _hashes[key] = serial.count = serial.count + 1
+        return _hashes[key]
+
+
 class Randomness:
     """The stand-in modules of one load of one sketch."""
 
     def __init__(self, seed: Sequence[int]) -> None:
         self.python = random.Random(repr(list(seed)))
         self.numpy = np.random.RandomState(np.random.MT19937([*seed, 2]))
-        self._serial = itertools.count(1)
+        self.serial = _Serial()
         self._real: dict[int, Any] = {}
         own_numpy = self._like(np.random, _methods(self.numpy, np.random))
         vars(own_numpy)["default_rng"] = self._default_rng
@@ -34,9 +56,6 @@ class Randomness:
             "numpy.random": own_numpy,
             "numpy": self._like(np, {"random": own_numpy}),
         }
-        self.hashed_in_order = type(
-            "HashedInOrder", (), {"__slots__": (), "__hash__": lambda thing: self._hash(thing)}
-        )
 
     @property
     def state(self) -> tuple[Any, Any]:
@@ -53,15 +72,9 @@ class Randomness:
 
     def build_class(self, body: Callable[[], None], name: str, *bases: Any, **more: Any) -> Any:
         """Python hashes an object by its address, which would decide its place in a set."""
-        return builtins.__build_class__(body, name, *(bases or [self.hashed_in_order]), **more)
-
-    def _hash(self, thing: object) -> int:
-        if (key := id(thing)) not in _hashes:
-            if not type(thing).__weakrefoffset__:
-                return object.__hash__(thing)
-            weakref.finalize(thing, _hashes.pop, key).atexit = False
-            _hashes[key] = next(self._serial)
-        return _hashes[key]
+        cls = builtins.__build_class__(body, name, *(bases or [HashedInOrder]), **more)
+        _serials[cls.__module__] = self.serial
+        return cls
 
     def _default_rng(self, seed: Any = None) -> np.random.Generator:
         return np.random.default_rng(self.numpy.randint(1 << 31, size=4) if seed is None else seed)

@@ -63,7 +63,9 @@ class LayerBuilder:
         needs = []
         for place, plan in enumerate(scene.layers):
             twin = sum(below.sketch == plan.sketch for below in scene.layers[:place])
-            key = InstanceKey(plan.sketch, self.revision(plan.sketch), twin, place == 0)
+            key = InstanceKey(
+                plan.sketch, self.revision(plan.sketch), twin, place == 0, bool(plan.on)
+            )
             needs.append(Need(key, _planned(plan)))
         return needs
 
@@ -132,7 +134,15 @@ def connect(layers: list[Layer]) -> list[Layer]:
         layer.sources = {
             n: (named[e[0]], e[2]) for n, e in ends.items() if e[0] in named and e[0] != layer.name
         }
-        feeds[layer.name] = [source.name for source, _ in layer.sources.values()]
+        layer.effects = [other for other in layers if other.plan.on == layer.name]
+        feeds[layer.name] = [
+            source.plan.on if source.plan.on in named else source.name
+            for source, _ in layer.sources.values()
+        ]
+    for (
+        layer
+    ) in layers:  # An effect is drawn straight after its layer, so that waits for its inputs.
+        feeds[layer.name] += [n for e in layer.effects for n in feeds[e.name] if n != layer.name]
     while True:
         try:
             return [named[name] for name in TopologicalSorter(feeds).static_order()]

@@ -1,10 +1,12 @@
 """Calls into sketches, so that one layer's failure takes nothing else down."""
 
+import traceback
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from sketchbook import compute
 from sketchbook import events as ev
 from sketchbook.engine.builder import LayerBuilder
 from sketchbook.engine.layer import Layer, Spoiled
@@ -51,6 +53,8 @@ class Guard:
             raise
         except BaseException as error:
             self.running = None
+            if compute.is_card_failure(error):
+                raise compute.CardFailure(str(error)) from error
             self._tell(layer.instance.blame(error))
             self._failed(layer, error)
         failed, layer.failed_sources = dict(layer.failed_sources), []
@@ -62,7 +66,18 @@ class Guard:
     def _failed(self, layer: Layer, error: BaseException) -> None:
         layer.failures += 2
         layer.interrupted = isinstance(error, Stuck)
-        if layer.interrupted or layer not in self._scenes.playing.layers:
+        if layer.interrupted or layer not in self._scenes.current:
             layer.stopped = True
         else:
-            self.faults.append(Fault(layer.name, layer.plan.sketch, isinstance(error, Spoiled)))
+            spoiled, is_new = isinstance(error, Spoiled), self._is_in_a_new_line(layer, error)
+            self.faults.append(Fault(layer.name, layer.plan.sketch, spoiled, is_new))
+
+    def _is_in_a_new_line(self, layer: Layer, error: BaseException) -> bool:
+        sketch, lines = layer.plan.sketch, []
+        for frame, number in traceback.walk_tb(error.__traceback__):
+            if frame.f_globals is vars(layer.instance.code.module):
+                lines.append(
+                    frame.f_globals["__source__"].splitlines()[number - 1].strip().encode()
+                )
+        earlier = self._builder.history[sketch][:-1] if lines else []
+        return any(lines[-1] not in self._builder.library.content(sketch, r, "") for r in earlier)

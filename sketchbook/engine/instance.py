@@ -32,6 +32,7 @@ class InstanceKey:
     twin: int = 0
     """Counts the layers below that play the same sketch. Each gets its own randomness."""
     bottom: bool = True
+    is_effect: bool = False
 
 
 class SketchInstance:
@@ -44,7 +45,9 @@ class SketchInstance:
         self.key, self._library, self._seed = key, library, plan.seed
         self.path = library.home(key.sketch)
         self.code: Code = library.load(key.sketch, key.revision, (plan.seed, key.twin))
-        self.knobs = with_mixing(self.code.params, key.bottom)
+        self.knobs = (
+            dict(self.code.params) if key.is_effect else with_mixing(self.code.params, key.bottom)
+        )
         self.values = Values(self.knobs)
         self.reads: dict[str, Value] = {}
         """What `setup` read. The sketch goes on seeing these until it is set up again."""
@@ -73,7 +76,7 @@ class SketchInstance:
                 if not state.is_finite(value):
                     self.may_be_infinite.add(name)
             for value in state.attributes(self.sketch).values():
-                if isinstance(value, Picture):  # Decoded and scaled now, not in the first frame.
+                if type(value) is Picture:  # Decoded and scaled now, not in the first frame.
                     value.pixels(size)
 
     def seed_kernels(self, moment: int) -> None:
@@ -147,8 +150,7 @@ class SketchInstance:
         ]:
             kept = {name: value for name, value in kept.items() if name not in held}
         for name, value in kept.items():
-            state.adopt_classes(value, self.code.module)
-            vars(self.sketch)[name] = value
+            vars(self.sketch)[name] = state.adopted(value, self.code.importer.modules)
         self.code.importer.randomness.state = old.code.importer.randomness.state
 
     def take_back(self, faulty: "SketchInstance") -> None:
@@ -158,8 +160,8 @@ class SketchInstance:
             if name not in own or not state.same_form(own[name], value):
                 del vars(faulty.sketch)[name]
         self.inherit(faulty)
-        for value in state.attributes(self.sketch).values():
-            state.adopt_classes(value, self.code.module)
+        for name, value in state.attributes(self.sketch).items():
+            vars(self.sketch)[name] = state.adopted(value, self.code.importer.modules)
 
     def _may_keep(self, name: str, value: Any, old: "SketchInstance") -> bool:
         unedited = self.starts.get(name) == old.starts.get(name)

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.canvas import Canvas, pictures
+from sketchbook.canvas import Canvas, colors_of
+from sketchbook.canvas.pictures import LivePicture
 from sketchbook.discovery.loader import SketchError
 from sketchbook.engine.instance import SketchInstance
 from sketchbook.engine.plan import LayerPlan
-from sketchbook.engine.values import Values
+from sketchbook.engine.values import Values, mixing_names
 from sketchbook.sketch import Tick
 
 Pen = Callable[[Callable[[Any], None], tuple[int, int]], np.ndarray]
@@ -34,10 +35,15 @@ class Layer:
         self.previous: SketchInstance | None = None
         """What played before the latest edit, so that going back to it needs no `setup`."""
         self.sources: dict[str, tuple[Layer, str]] = {}
+        self.effects: list[Layer] = []
+        self.fed: LivePicture | None = None
+        """While an effect is drawn: the picture that it works on."""
         self.failed_sources: list[tuple[Layer, Exception]] = []
         """Those whose outputs raised while this layer read them, until that has been dealt with."""
         self.failures = 0
         """Rises by one for each tick in which it fails, and falls by one for each other."""
+        self.has_failed = False
+        """In drawing its last frame."""
         self.stopped = False
         """Its code is not run, and its picture stays, until it gets a new instance."""
         self.interrupted = False
@@ -62,8 +68,7 @@ class Layer:
             else:
                 old.release()
         self.instance, self.values, self.stopped, self.interrupted = instance, values, False, False
-        *_, opacity, blend = values.knobs
-        self.mixing = opacity, blend
+        self.mixing = mixing_names(values.knobs)
         self.attach()
 
     def attach(self) -> None:
@@ -78,7 +83,7 @@ class Layer:
     def release(self) -> None:
         self._forget_previous()
         self.instance.release()
-        self.sources = {}
+        self.sources, self.effects = {}, []
 
     def _forget_previous(self) -> None:
         if self.previous:
@@ -88,13 +93,15 @@ class Layer:
     def fire(self, action: str) -> None:
         if action in self.instance.code.actions:
             self.instance.seed_kernels(3 * self.index + 1)
-            getattr(self.instance.sketch, action)()
+            with self.canvas.workspace.in_use():
+                getattr(self.instance.sketch, action)()
 
     def step(self, shared: Tick) -> None:
         self.instance.seed_kernels(3 * self.index + 2)
-        self.instance.sketch.step(
-            replace(shared, index=self.index, time=self.index * shared.dt, rng=self.rng)
-        )
+        tick = replace(shared, index=self.index, time=self.index * shared.dt, rng=self.rng)
+        self.canvas.workspace.begin(tick.time, is_drawing=False)
+        with self.canvas.workspace.in_use():
+            self.instance.sketch.step(tick)
         if self.index % NAN_CHECK_TICKS == NAN_CHECK_TICKS - 1:
             self.check_finite()
 
@@ -112,35 +119,59 @@ class Layer:
         self.index += 1
         self._undrawn += dt
 
-    def draw(self, dt: float, pen: Pen | None, unseen: float) -> None:
+    def draw(self, dt: float, pen: Pen | None, unseen: float, doubt: float = 0.0) -> None:
+        """`doubt` is that of the picture which an effect is fed."""
+        self.has_failed = False
         sketch, onto = self.instance.sketch, self.canvas.compositor
         trail = sketch.trail if isinstance(sketch.trail, int | float) else 0.0
         self.canvas.begin(max(self.index - 1, 0) * dt, self._undrawn, trail, unseen)
         self._undrawn = 0.0
         try:
             self.instance.seed_kernels(3 * self.index)
-            sketch.draw(self.canvas)
+            with self.canvas.workspace.in_use():
+                sketch.draw(self.canvas)
             if self.instance.code.paints and pen:
                 painting = pen(sketch.paint, (onto.width, onto.height))
-                onto.paint(pictures.straight, compute.array(painting, np.uint32))
+                onto.paint(colors_of.straight, compute.array(painting, np.uint32))
         except BaseException:
+            self.has_failed = True
             onto.fade(1.0)  # The last picture stays, rather than flashing to black.
             raise
         finally:
+            self.canvas.workspace.is_drawing = False
             shown = (source for source, output in self.sources.values() if output == "picture")
-            onto.doubt = max([onto.doubt, *(source.canvas.compositor.doubt for source in shown)])
+            doubts = [source.last.canvas.compositor.doubt for source in shown]
+            onto.doubt = max([onto.doubt, doubt, *doubts])
+            if onto.is_remembered:
+                onto.remember()
         onto.settle()
+
+    @property
+    def is_working(self) -> bool:
+        """An effect that is not is passed by."""
+        return not (self.stopped or self.has_failed)
+
+    @property
+    def last(self) -> "Layer":
+        """Whose canvas holds its picture after all its effects."""
+        return next((effect for effect in reversed(self.effects) if effect.is_working), self)
+
+    def picture(self) -> LivePicture:
+        onto = self.canvas.compositor
+        return LivePicture(onto.pixels, onto.shows_alpha, onto)
 
     def blank(self) -> None:
         self.canvas.compositor.fade(0.0)
         self.canvas.compositor.settle()
 
     def _input(self, name: str) -> Any:
+        if name == "source" and self.plan.on:
+            return self.fed
         if name not in self.sources:
             return None
         source, output = self.sources[name]
         if output == "picture":
-            return pictures.LivePicture(source.canvas.compositor.pixels)
+            return source.last.picture()
         if source.stopped and not source.interrupted:
             return None
         try:

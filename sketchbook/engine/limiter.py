@@ -9,7 +9,7 @@ from collections import deque
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.canvas.compositor import unpack
+from sketchbook.canvas.pixels import unpack
 from sketchbook.compute.maths import Array
 
 SWING = 0.1

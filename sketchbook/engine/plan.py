@@ -7,10 +7,10 @@ from typing import Any
 from msgspec import Struct, field
 
 from sketchbook.errors import SketchbookError
-from sketchbook.events import Value
+from sketchbook.events import MASTER, Value
 
 SHORTEST_SIDE, LONGEST_SIDE = 8, 16_384
-MOST_LAYERS = 16
+MOST_LAYERS, MOST_EFFECTS = 16, 32
 MOST_SCENES = 1000
 
 
@@ -22,6 +22,8 @@ class ShowRequest(Struct, omit_defaults=True):
     presets: list[str] = []
     maps: dict[str, str] = {}
     connections: dict[str, str] = {}
+    effects: list[str] = []
+    """Each as `NAME` or `LAYER=NAME`."""
 
 
 class LayerPlan(Struct, omit_defaults=True):
@@ -34,6 +36,8 @@ class LayerPlan(Struct, omit_defaults=True):
     maps: dict[str, str] = field(default_factory=dict)
     inputs: dict[str, str] = field(default_factory=dict)
     """Each as `layer.output`."""
+    on: str = ""
+    """For an effect: the layer that it works on, or `master`. Effects apply in the order listed."""
 
 
 class Scene(Struct, omit_defaults=True):
@@ -56,6 +60,19 @@ class Show(Struct, omit_defaults=True):
     scenes: list[Scene]
     master: dict[str, Value] = field(default_factory=dict)
     master_maps: dict[str, str] = field(default_factory=dict)
+
+    effects: list[LayerPlan] = field(default_factory=list)
+    """The master's. They play on through every cue."""
+    opaque: bool = False
+    """No layer has alpha, as in shows and takes of version 1."""
+
+    @property
+    def master_scene(self) -> Scene:
+        return Scene(MASTER, self.effects)
+
+    @property
+    def all_scenes(self) -> list[Scene]:
+        return [*self.scenes, self.master_scene]
 
     def scene(self, name: str) -> Scene | None:
         return next((scene for scene in self.scenes if scene.name == name), None)
@@ -107,5 +124,12 @@ def check_plan(plan: Plan) -> None:
 
 
 def check_show(show: Show) -> None:
-    if not show.scenes or not all(1 <= len(s.layers) <= MOST_LAYERS for s in show.scenes):
+    counts = [sum(not layer.on for layer in scene.layers) for scene in show.scenes]
+    if not counts or not all(1 <= count <= MOST_LAYERS for count in counts):
         raise SketchbookError(f"A show needs scenes, each of 1 to {MOST_LAYERS} layers.")
+    if any(sum(bool(layer.on) for layer in s.layers) > MOST_EFFECTS for s in show.all_scenes):
+        raise SketchbookError(f"A scene, and the master, may each have {MOST_EFFECTS} effects.")
+    if any(effect.on != MASTER for effect in show.effects) or any(
+        s.layers[0].on for s in show.scenes
+    ):
+        raise SketchbookError("An effect is out of its place.")

@@ -6,7 +6,7 @@ from sketchbook.engine.builder import LayerBuilder, Need, connect
 from sketchbook.engine.layer import Layer
 from sketchbook.engine.plan import LayerPlan, Scene, Show
 from sketchbook.engine.values import Values
-from sketchbook.events import Value
+from sketchbook.events import MASTER, Value
 
 Settings = tuple[dict[str, Value], dict[str, str]]
 """Planned values and mappings."""
@@ -29,13 +29,20 @@ class Scenes:
         self.show, self._builder = show, builder
         self.playing = self._start(show.scenes[0])
         self.leaving: Playing | None = None
+        self.master = self._start(show.master_scene)
+        """The master's effects."""
         self._crossfade = 0.0
 
     def both(self) -> list[Playing]:
         return [self.leaving, self.playing] if self.leaving else [self.playing]
 
     def all_layers(self) -> list[Layer]:
-        return [layer for playing in self.both() for layer in playing.order]
+        return [layer for playing in (*self.both(), self.master) for layer in playing.order]
+
+    @property
+    def current(self) -> list[Layer]:
+        """All but those that are fading out."""
+        return [*self.playing.layers, *self.master.layers]
 
     @property
     def arrived(self) -> float:
@@ -55,7 +62,7 @@ class Scenes:
         self._crossfade = usual_crossfade if scene.crossfade is None else scene.crossfade
 
     def restart(self) -> None:
-        layers = self.playing.layers
+        layers = self.current
         for sketch in dict.fromkeys(layer.plan.sketch for layer in layers):
             self._builder.reload(layers, sketch, self._builder.revision(sketch), fresh=True)
         self.playing.seconds = 0.0
@@ -63,23 +70,25 @@ class Scenes:
 
     def needs_for(self, show: Show) -> list[Need]:
         """What `reshow` will have to build."""
-        scene = self._same_scene(show)
-        pairs = zip(scene.layers, self._builder.for_scene(scene), strict=True)
+        scenes = self._same_scene(show), show.master_scene
+        pairs = (p for s in scenes for p in zip(s.layers, self._builder.for_scene(s), strict=True))
         return [need for plan, need in pairs if not self._already_playing(plan)]
 
     def reshow(self, show: Show) -> None:
         """Layers that stay keep their state, and only what was edited in the file changes."""
-        scene = self._same_scene(show)
-        needs = zip(scene.layers, self._builder.for_scene(scene), strict=True)
-        layers = [
-            self._already_playing(plan) or self._builder.new_layer(plan, need)
-            for plan, need in needs
-        ]
-        for layer, plan in zip(layers, scene.layers, strict=True):
+        scenes = self._same_scene(show), show.master_scene
+        own, master = [self._layers_for(scene) for scene in scenes]
+        for layer, plan in zip(own + master, scenes[0].layers + show.effects, strict=True):
             follow(layer.values, (layer.plan.values, layer.plan.maps), (plan.values, plan.maps))
             layer.plan = plan
-        self.show = show
-        self._play(Playing(scene, layers, connect(layers), self.playing.seconds), self.leaving)
+        for gone in {*self.master.layers} - {*master}:
+            gone.release()
+        self.show, self.master = show, Playing(scenes[1], master, connect(master))
+        self._play(Playing(scenes[0], own, connect(own), self.playing.seconds), self.leaving)
+
+    def _layers_for(self, scene: Scene) -> list[Layer]:
+        needs = zip(scene.layers, self._builder.for_scene(scene), strict=True)
+        return [self._already_playing(p) or self._builder.new_layer(p, need) for p, need in needs]
 
     def _play(self, playing: Playing, leaving: Playing | None = None) -> None:
         before = self.all_layers()
@@ -96,8 +105,10 @@ class Scenes:
         return show.scene(self.playing.scene.name) or show.scenes[0]
 
     def _already_playing(self, plan: LayerPlan) -> Layer | None:
-        named = (layer for layer in self.playing.layers if layer.name == plan.name)
-        return next((layer for layer in named if layer.plan.sketch == plan.sketch), None)
+        def part(of: LayerPlan) -> tuple[object, ...]:
+            return of.name, of.sketch, bool(of.on), of.on == MASTER
+
+        return next((layer for layer in self.current if part(layer.plan) == part(plan)), None)
 
 
 def follow(values: Values, old: Settings, new: Settings) -> None:

@@ -79,6 +79,7 @@ class Snapshot:
             _HAS_A_SET in part.text
             for part in parts[1:]  # Its order may change on the way.
         )
+        self.is_exact &= not any(layer.canvas.workspace.delays for layer in stage.all_layers)
         """Whether the restored show is sure to go on just as this one does."""
         self._buffers = [buffer for part in parts for buffer in part.buffers]
         layouts = [[(b.size, b.ctypes.data % pickling.LINE) for b in p.buffers] for p in parts]
@@ -250,7 +251,6 @@ def _outside_the_sketch(layer: Layer, group: list[SketchInstance]) -> dict[Hasha
             "sketch": instance.sketch,
             "python": randomness.python,
             "numpy": randomness.numpy,
-            "base": randomness.hashed_in_order,
             "randomness": randomness,
         }
         named |= {(number, name): thing for name, thing in things.items()}

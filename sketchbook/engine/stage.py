@@ -11,13 +11,14 @@ import msgspec
 from sketchbook import compute
 from sketchbook import events as ev
 from sketchbook.canvas.compositor import HALF_LIVES_TO_VANISH
+from sketchbook.canvas.pictures import LivePicture
 from sketchbook.engine import limiter, master
 from sketchbook.engine.builder import LayerBuilder, Need
 from sketchbook.engine.faults import Guard
 from sketchbook.engine.instance import SketchInstance
 from sketchbook.engine.layer import Layer, Pen
 from sketchbook.engine.library import Library
-from sketchbook.engine.mixer import Mixer
+from sketchbook.engine.mixer import BLENDS_BY_ALPHA, Mixer, Part
 from sketchbook.engine.modulation import Signals
 from sketchbook.engine.plan import Plan, Show
 from sketchbook.engine.pointer import PointerTracker
@@ -40,7 +41,7 @@ class Stage:
     def __init__(
         self, plan: Plan, library: Library, *, size: tuple[int, int] | None = None,
         pen: Pen | None = None, report: Callable[[str], None] | None = None,
-        revisions: dict[str, int] | None = None, guard: type[Guard] = Guard,
+        revisions: dict[str, int] | None = None, guard: type[Guard] = Guard, transparent: bool = False,
     ) -> None:  # fmt: skip
         self.plan, self.size = plan, size or plan.size
         self.dt, self.index = float(1 / plan.fps), 0
@@ -55,13 +56,14 @@ class Stage:
         """The last tick whose leading changes have been applied."""
         self.exact = True
         """Whether the last frame is just what it would be had nothing been skipped."""
-        self._doubtful = False
+        self._doubtful = self._is_tainted = False
         self._doubted_at: float | None = None
         """The last time at which the flash limiter may have missed or misjudged a frame."""
         self.pen, self.report = pen, report
         self._pointer = PointerTracker((self.builder.world_size[0] / 2, 0.5))
         self._hits: list[ev.Hit] = []
-        self._mixer = Mixer(self.size)
+        self._mixer = Mixer(self.size, transparent)
+        self._is_opaque = guard is not Guard  # as version 1 was
         self._pixels: compute.Array = None
         self._nudged = self._moved = False
         self._scenes = Scenes(plan.show, self.builder)
@@ -82,7 +84,8 @@ class Stage:
 
     @property
     def layers(self) -> list[Layer]:
-        return self.playing.layers
+        """The playing scene's from the bottom up, each before its effects; then the master's effects."""
+        return self._scenes.current
 
     @property
     def on_downbeat(self) -> bool:
@@ -209,28 +212,74 @@ class Stage:
 
     def _draw(self, unseen: float) -> None:
         layers = self._scenes.all_layers()
+        # Whether anything is remembered is known only after a first frame.
+        is_needed = any(x.index <= 1 or x.canvas.compositor.is_remembered for x in layers)
+        skipped = 0.0 if is_needed else unseen
+        for playing in self._scenes.both():
+            self._choose_alpha(playing)
+            for layer in playing.order:
+                if not layer.plan.on:
+                    self.guard.run(layer, layer.draw, self.dt, self.pen, skipped)
+                    self._draw_effects(layer.effects, layer.picture(), [layer], skipped)
+        tops = [x.last for playing in self._scenes.both() for x in playing.layers if not x.plan.on]
+        if self._scenes.master.layers or not unseen:
+            self._pixels = self._mixed()
+            mixed = LivePicture(self._pixels, self._mixer.transparent)
+            for effect in self._scenes.master.layers:
+                effect.canvas.compositor.show_alpha(self._mixer.transparent)
+            if last := self._draw_effects(self._scenes.master.layers, mixed, tops, skipped):
+                self._pixels = last.canvas.compositor.pixels
+        else:
+            self._pixels = layers[0].canvas.compositor.pixels
         for layer in layers:
-            self.guard.run(layer, layer.draw, self.dt, self.pen, unseen)
             layer.failures = max(layer.failures - 1, 0)
+            self._is_tainted |= layer.canvas.compositor.is_tainted
         doubt = 1.0 if unseen else max(layer.canvas.compositor.doubt for layer in layers)
-        self._doubtful = doubt > 2.0**-HALF_LIVES_TO_VANISH
-        self._pixels = layers[0].canvas.compositor.pixels if unseen else self._mixed()
+        self._doubtful = self._is_tainted or doubt > 2.0**-HALF_LIVES_TO_VANISH
+
+    def _draw_effects(
+        self, effects: list[Layer], picture: LivePicture, of: list[Layer], unseen: float
+    ) -> Layer | None:  # fmt: skip
+        """Gives the last that worked."""
+        last = None
+        for effect in effects:
+            effect.fed, doubt = picture, max(layer.canvas.compositor.doubt for layer in of)
+            self.guard.run(effect, effect.draw, self.dt, self.pen, unseen, doubt)
+            effect.fed = None
+            if effect.is_working:
+                last, picture, of = effect, effect.picture(), [effect]
+        return last
+
+    def _choose_alpha(self, playing: Playing) -> None:
+        """A canvas keeps alpha only where it could show, as that costs a little."""
+        is_opaque = self._is_opaque or self.show.opaque
+        read = {
+            s.plan.on or s.name
+            for x in playing.layers
+            for s, what in x.sources.values()
+            if what == "picture"
+        }
+        for place, layer in enumerate(x for x in playing.layers if not x.plan.on):
+            matters = layer.effects or layer.values.current[layer.mixing[1]] in BLENDS_BY_ALPHA
+            is_needed = layer.name in read or (place > 0 and bool(matters))
+            for each in (layer, *layer.effects):
+                each.canvas.compositor.show_alpha(
+                    self._mixer.transparent or (is_needed and not is_opaque)
+                )
 
     def _mixed(self) -> compute.Array:
         pictures = []
         for playing in self._scenes.both():
-            parts: list[Any] = []
-            for layer in playing.layers:
-                opacity, blend = (layer.values.current[name] for name in layer.mixing)
-                parts.append((layer.canvas.compositor.pixels, blend, opacity))
+            parts = []
+            for layer in (layer for layer in playing.layers if not layer.plan.on):
+                opacity, blend = (cast(Any, layer.values.current[name]) for name in layer.mixing)
+                onto = layer.last.canvas.compositor
+                parts.append(Part(onto.pixels, blend, opacity, onto.shows_alpha))
             pictures.append(self._mixer.mix("now" if playing is self.playing else "before", parts))
         if len(pictures) == 1:
             return pictures[0]
         part = self._scenes.arrived
-        return self._mixer.mix(
-            "fade",
-            [(pictures[0], "over", 1.0), (pictures[1], "over", part * part * (3 - 2 * part))],
-        )
+        return self._mixer.dissolve(*pictures, share=part * part * (3 - 2 * part))
 
     def _apply(self, event: ev.Event) -> None:
         name = getattr(event, "layer", None)

@@ -1,7 +1,10 @@
 """Looks inside a sketch's attributes: to carry them over an edit, and to catch NaN."""
 
 import math
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from enum import Enum
 from pathlib import PurePath
 from types import FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
@@ -11,7 +14,7 @@ import xxhash
 
 from sketchbook import compute
 from sketchbook.discovery.loader import MODULE_PREFIX
-from sketchbook.sketch import World
+from sketchbook.sketch import Sketch, World
 
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, range, PurePath, np.generic)
 DEEPEST = 8
@@ -29,7 +32,7 @@ def is_users(value: object) -> bool:
 def _parts(value: Any) -> list[Any]:
     if isinstance(value, dict):
         return [part for pair in value.items() for part in pair]
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | set | deque):
         return list(value)
     if isinstance(value, type | FunctionType | MethodType | ModuleType):
         return []
@@ -43,7 +46,7 @@ def _parts(value: Any) -> list[Any]:
     return [*slots, *(attributes(value).values() if hasattr(value, "__dict__") else ())]
 
 
-def fingerprint(value: Any) -> int:
+def fingerprint(value: Any, depth: int = 0) -> int:
     """The same for equal values, even from two runs of a sketch's module."""
     total, seen = xxhash.xxh3_64(), set[int]()
 
@@ -67,6 +70,8 @@ def fingerprint(value: Any) -> int:
                 total.update(repr(value.bit_generator.state).encode())
             elif hasattr(type(value), "_identity"):
                 total.update(b"%d" % fingerprint(value._identity()))
+            elif isinstance(value, set):  # Equal sets need not be in one order.
+                total.update(b"%d" % sum(fingerprint(p, depth + 1) for p in value))
             elif parts := _parts(value):
                 for part in parts:
                     add(part, depth + 1)
@@ -74,14 +79,14 @@ def fingerprint(value: Any) -> int:
                 # For a function this holds its address, so old code is never carried over.
                 total.update(repr(value).encode())
 
-    add(value, 0)
+    add(value, depth)
     return total.intdigest()
 
 
 def _walk(value: Any, depth: int = 3) -> Iterator[Any]:
     """The value and what it holds, but not the insides of the library's own objects."""
     yield value
-    if depth and (isinstance(value, dict | list | tuple) or is_users(type(value))):
+    if depth and (isinstance(value, dict | list | tuple | set | deque) or is_users(type(value))):
         for part in _parts(value):
             yield from _walk(part, depth - 1)
 
@@ -127,12 +132,32 @@ def same_form(one: Any, other: Any) -> bool:
     )
 
 
-def adopt_classes(value: Any, module: ModuleType) -> None:
-    """Give objects of the sketch's own classes the edited methods."""
-    for part in _walk(value):
-        edited = getattr(module, type(part).__name__, None) if is_users(type(part)) else None
-        if isinstance(edited, type):
-            try:
-                object.__setattr__(part, "__class__", edited)
-            except TypeError:  # its slots changed, so it keeps the old class
-                continue
+def adopted(value: Any, modules: Mapping[str, ModuleType]) -> Any:
+    """Gives objects of the sketch's own classes the edited methods, and enums their new members."""
+    classes = {
+        name: thing
+        for module in reversed(modules.values())
+        for name, thing in vars(module).items()
+        if isinstance(thing, type) and thing.__module__ == module.__name__
+    }
+
+    def renewed(part: Any) -> Any:
+        if isinstance(part, Enum) and is_users(type(part)):
+            return getattr(classes.get(type(part).__name__), part.name, part)
+        return part
+
+    for part in _walk(value) if classes else ():
+        if isinstance(part, list):
+            part[:] = map(renewed, part)
+        elif isinstance(part, dict):
+            entries = [(renewed(key), renewed(held)) for key, held in part.items()]
+            if any(isinstance(each, Enum) for entry in entries for each in entry):
+                part.clear()
+                for key, held in entries:
+                    part[key] = held
+        elif is_users(type(part)) and not isinstance(part, Enum | Sketch):
+            own = vars(part) if hasattr(part, "__dict__") else {}
+            own.update({name: renewed(held) for name, held in own.items()})
+            with suppress(KeyError, TypeError):  # It is gone, or its slots changed.
+                object.__setattr__(part, "__class__", classes[type(part).__name__])
+    return renewed(value)

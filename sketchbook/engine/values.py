@@ -19,7 +19,13 @@ def with_mixing(params: dict[str, Knob], bottom: bool = True) -> dict[str, Knob]
     for name, knob in mixing.items():
         knob.name = f"layer_{name}" if name in params else name
         knobs[knob.name] = knob
+        vars(knob)["lays_over"] = True
     return knobs
+
+
+def mixing_names(knobs: AnyMapping[str, Knob]) -> tuple[str, ...]:
+    """Of the opacity and the blend. An effect has neither."""
+    return tuple(name for name, knob in knobs.items() if "lays_over" in vars(knob))
 
 
 class Values:

@@ -24,6 +24,8 @@ class Fault(NamedTuple):
     sketch: str
     spoiled: bool
     """Its state has gone to NaN or infinity."""
+    in_a_new_line: bool
+    """Some earlier version does not have the line that failed."""
 
 
 class LayerOutline(NamedTuple):
@@ -37,6 +39,8 @@ class LayerOutline(NamedTuple):
     knobs: dict[str, Knob]
     actions: dict[str, tuple[str | None, str]]
     paints: bool
+    reads: dict[str, Value]
+    """What its `setup` read."""
 
 
 class Outline(NamedTuple):
@@ -53,7 +57,9 @@ class Outline(NamedTuple):
     @property
     def source_on_show(self) -> str:
         """Of the layer that was edited last."""
-        return max(reversed(self.layers), key=lambda layer: layer.revision).source
+        return max(
+            reversed(self.layers), key=lambda layer: (layer.revision, not layer.plan.on)
+        ).source
 
 
 class Readings(NamedTuple):
@@ -136,6 +142,7 @@ def _layer_outline(layer: Layer) -> LayerOutline:
         {name: _plain(knob) for name, knob in instance.knobs.items()},
         {name: (key and str(key), text) for name, (key, text) in code.actions.items()},
         code.paints,
+        dict(instance.reads),
     )
 
 

@@ -25,13 +25,14 @@ def looped(
 ) -> Iterator[Frame]:
     """The clip opens on what would have followed its end, and dissolves from that into itself."""
     seam = min(count // 2, round(LONGEST_SEAM_SECONDS * timeline.plan.fps))
-    following, mixer = Player(timeline).frames(start + count, seam, waiting), Mixer(timeline.size)
+    following, mixer = (
+        Player(timeline).frames(start + count, seam, waiting),
+        Mixer(timeline.size, timeline.transparent),
+    )
     for index, (after, frame) in enumerate(zip(following, frames, strict=False)):
         part = (index + 0.5) / seam
-        parts = [(after, 1.0), (frame, part * part * (3 - 2 * part))]
-        yield compute.to_numpy(
-            mixer.mix("loop", [(compute.array(p, np.uint32), "over", share) for p, share in parts])
-        )
+        both = (compute.array(each, np.uint32) for each in (after, frame))
+        yield compute.to_numpy(mixer.dissolve(*both, share=part * part * (3 - 2 * part)))
     yield from frames
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.canvas.compositor import pack, unpack
+from sketchbook.canvas.pixels import pack, unpack
 from sketchbook.compute.maths import Array, f32, i32, mix
 from sketchbook.ports import Frame
 
@@ -120,5 +120,7 @@ def _lay_over(y: int, x: int, out: Array, page: Array, changed: Array, flash: fl
 
 def source_on_show(stage: Any) -> str:
     """Of the layer that was edited last."""
-    layer = max(reversed(stage.layers), key=lambda layer: layer.instance.key.revision)
+    layer = max(
+        reversed(stage.layers), key=lambda layer: (layer.instance.key.revision, not layer.plan.on)
+    )
     return vars(layer.instance.code.module)["__source__"]

@@ -56,6 +56,7 @@ class Player:
             size=timeline.size,
             pen=timeline.pen,
             report=self._around.report,
+            transparent=timeline.transparent,
             guard=Version1Guard if timeline.take_version == 1 else Guard,
         )
         self._script = itertools.islice(timeline.script(), self.stage.index, None)

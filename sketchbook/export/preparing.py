@@ -31,7 +31,7 @@ def refuse_replacing_inputs(
     if not replaced:
         return
     builder, layers = LayerBuilder(plan, library, (16, 16)), []
-    for scene in plan.show.scenes:
+    for scene in plan.show.all_scenes:
         layers += scene.layers
         for need in builder.for_scene(scene):
             with suppress(SketchbookError):  # It will be reported when that scene plays.

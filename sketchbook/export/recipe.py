@@ -20,7 +20,7 @@ def as_typed(value: Value) -> str:
 
 def render_command(request: ShowRequest, plan: Plan, is_show: bool) -> list[str]:
     """Presets are spelt out, so the command still works after they change."""
-    words = ["render", *request.sketches]
+    words = ["render", *request.sketches, *(f"--fx={effect}" for effect in request.effects)]
     options: dict[str, dict[str, Any]] = {
         "--set": request.values,
         "--map": request.maps,
@@ -29,7 +29,7 @@ def render_command(request: ShowRequest, plan: Plan, is_show: bool) -> list[str]
     if is_show:
         words += [f"--preset={preset}" for preset in request.presets]
     else:
-        layers, show = plan.show.scenes[0].layers, plan.show
+        layers, show = plan.show.scenes[0].layers + plan.show.effects, plan.show
 
         def named(field: str, of_master: dict[str, Any]) -> dict[str, Any]:
             own = {

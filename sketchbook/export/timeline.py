@@ -49,6 +49,7 @@ class Timeline:
     """Step and draw the frames that the show had no time for."""
     quick: bool = False
     """Draw only the last seconds before the first frame that is wanted."""
+    transparent: bool = False
     checksums: dict[int, str] = field(default_factory=dict)
     rewinds: dict[int, int] = field(default_factory=dict)
     snapshots: SnapshotStore | None = None

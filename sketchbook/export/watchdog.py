@@ -17,6 +17,7 @@ _EXCUSED = (
     "importlib",
     "sketchbook.window.java",
     "sketchbook.compute.translate",
+    "sketchbook.compute.shading",
 )
 _HEAVY = ("sketchbook.compute", "jpype", "py5")
 

@@ -89,6 +89,7 @@ class FarmExporter(Exporter):
             start=self.start,
             count=self.count,
             ending=ending,
+            transparent=timeline.transparent,
             **more,
         )
 

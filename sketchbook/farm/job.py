@@ -26,6 +26,7 @@ class Job(Struct):
     quality: str = "good"
     codec: str | None = None
     recipe: str = ""
+    transparent: bool = False
     seeds: tuple[int, int] = (0, 0)
 
     @property

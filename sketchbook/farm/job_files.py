@@ -34,7 +34,7 @@ class JobFiles:
             self._read(list(self._library.blobs))
             return
         builder = LayerBuilder(job.plan, self._library, (16, 16))
-        for need in (n for scene in job.plan.show.scenes[1:] for n in builder.for_scene(scene)):
+        for need in (n for scene in job.plan.show.all_scenes[1:] for n in builder.for_scene(scene)):
             with suppress(SketchbookError):  # It will be reported if that scene plays.
                 builder.build(need).release()
         self._read_used()

@@ -97,6 +97,7 @@ class PieceMaker:
             take_version=job.take_version,
             smooth=job.smooth,
             quick=job.quick,
+            transparent=job.transparent,
             checksums=manifest.checksums,
             rewinds=manifest.rewinds,
         )
@@ -144,7 +145,16 @@ class PieceMaker:
         folder = self._folder / "frames"
         target = f"{folder}/" if is_folder else str(path)
         sink = sketchbook_open_sink(
-            Output(target, job.size, job.plan.fps, True, job.quality, job.codec, recipe=job.recipe)
+            Output(
+                target,
+                job.size,
+                job.plan.fps,
+                True,
+                job.quality,
+                job.codec,
+                recipe=job.recipe,
+                transparent=job.transparent,
+            )
         )
         assert sink
         with closing(sink):

@@ -8,9 +8,12 @@ import numpy as np
 
 from sketchbook import compute
 from sketchbook.compute.access import square
-from sketchbook.compute.device import in_lanes
-from sketchbook.compute.maths import Array, clamp, cos, f32, i32, mix, sin, sine_of_turns
+from sketchbook.compute.device import Kernel, Precise, in_lanes, wrapping
+from sketchbook.compute.maths import Array, clamp, cos, counted, f32, i32, mix, sin, sine_of_turns
 from sketchbook.compute.shaders import checked_arguments
+from sketchbook.compute.shading import python
+from sketchbook.compute.shading.program import PLACE, traced
+from sketchbook.compute.translate import is_unchecked
 from sketchbook.errors import SketchbookError
 from sketchbook.fields.noise import noise_map
 
@@ -23,7 +26,28 @@ class Flow:
     """A function `(x, y, t, *args) -> (vx, vy)` of a place in canvas heights, with its arguments."""
 
     def __init__(self, velocity: Callable[..., tuple[float, float]], *args: Any) -> None:
-        self.velocity, self.args = velocity, checked_arguments(velocity, args, after=3)
+        self._written = velocity, checked_arguments(velocity, args, after=3)
+
+    def kernel(self, time: float) -> tuple[Kernel, tuple[Any, ...]]:
+        """What the particles call with a place and the time, and the arguments that follow."""
+        velocity, args = self._written
+        if is_unchecked(velocity):
+            return velocity, args
+        program, values = traced(
+            _both_parts(velocity), PLACE, (Precise(time), *args), compute.device()
+        )
+        return python.kernel_of(program), (
+            compute.zeros(1, np.int32),
+            python.arguments_of(program, values),
+        )
+
+
+@wrapping
+def _both_parts(velocity: Kernel) -> Kernel:
+    def both(x: float, y: float, *args: Any) -> Any:
+        return counted(velocity(x, y, *args), 2, 2)
+
+    return both
 
 
 def classic_angle(x: float, y: float, t: float, scale: float) -> float:

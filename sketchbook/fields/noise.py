@@ -1,10 +1,12 @@
 """Smooth gradient noise."""
 
+from functools import partial
+
 from sketchbook import compute
 from sketchbook.compute.maths import Array, anywhere, f32, floor, i32, mix, scramble, u32
 
 
-@anywhere
+@partial(anywhere, takes_a_place=True)
 def noise(x: float, y: float = 0.0, z: float = 0.0) -> float:
     """About -1 to 1, with hills about one unit apart. Pass the time as `z`."""
     i, j, k = floor(x), floor(y), floor(z)

@@ -79,10 +79,11 @@ class Particles:
             (float(toward[0]), float(toward[1]), float(pull * dt), 1 / PULL_REACH),
             *((x, y, -push * dt, 1 / BURST_REACH) for x, y, push in self._bursts),
         )
+        velocity, args = flow.kernel(self.time)
         compute.each(
-            _mover(flow.velocity), self.count, compute.flat(self.xy), compute.flat(self.previous),
+            _mover(velocity), self.count, compute.flat(self.xy), compute.flat(self.previous),
             self.age, self._nursery, self._salt, self.size, forces, float(self.stride), dt / life,
-            compute.Precise(self.time), *flow.args,
+            compute.Precise(self.time), *args,
         )  # fmt: skip
         self.time += dt
         fade = 0.5 ** (dt / BURST_HALF_LIFE)

@@ -150,6 +150,9 @@ class Host(ABC):
     def _presets(self, sketch: Path) -> tuple[str, ...]:
         return ()
 
+    def _activity(self) -> str:
+        return ""
+
     def _recording(self) -> str:
         return ""
 
@@ -174,5 +177,5 @@ class Host(ABC):
             frame_ms=self.work_seconds * 1000,
             recording=without_home(self._recording()),
             error=self.error,
-            notice=notice if time.monotonic() < until else "",
+            notice=self._activity() or (notice if time.monotonic() < until else ""),
         )

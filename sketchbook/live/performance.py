@@ -11,6 +11,7 @@ import numpy as np
 from sketchbook import events as ev
 from sketchbook.engine.library import Key
 from sketchbook.errors import SketchbookError
+from sketchbook.folders import without_home
 from sketchbook.live.capture import Capture
 from sketchbook.live.clock import SLACK_SECONDS, Clock, Tapper
 from sketchbook.live.host import Host
@@ -41,8 +42,9 @@ class Performance(Host):
         self.capture: Capture | None = None
         self.take: TakeWriter | None = None
         self._preset_names: dict[Path, tuple[float, tuple[str, ...]]] = {}
+        self._reloader = reloader
         super().__init__(supervisor.plan, supervisor.plan.size, supervisor.view, ticks)
-        self._supervisor, self._reloader, self._changes = supervisor, reloader, supervisor.changes
+        self._supervisor, self._changes = supervisor, supervisor.changes
         supervisor.report = reloader.report = self.fault
         supervisor.waiting = self._hold
         self._library, self._inbox, self._tapper = library, Inbox(), Tapper()
@@ -243,6 +245,9 @@ class Performance(Host):
         if self._preset_names.get(sketch, (0.0,))[0] < now:
             self._preset_names[sketch] = now + 3, tuple(presets.available(sketch))
         return self._preset_names[sketch][1]
+
+    def _activity(self) -> str:
+        return without_home(self._reloader.busy_with)
 
     def _recording(self) -> str:
         return self.capture.recording if self.capture else ""

@@ -18,7 +18,7 @@ from msgspec.structs import replace
 
 from sketchbook import events as ev
 from sketchbook import folders
-from sketchbook.engine.plan import LayerPlan, Scene, Show, ShowRequest
+from sketchbook.engine.plan import LayerPlan, Scene, ShowRequest
 from sketchbook.engine.view import StageView
 from sketchbook.errors import SketchbookError
 from sketchbook.live.process import EnginePool
@@ -31,6 +31,7 @@ from sketchbook.version import source_digest
 SHOW = ""
 """Stands for the show file, among the sketches."""
 SECOND_WRITE_SECONDS = 0.15
+MENTIONED_SECONDS = 0.12
 OVERTAKEN_SECONDS = 3
 """A trial that has taken this long gives way to a newer save."""
 STANDBY_BYTES = 450 << 20
@@ -51,6 +52,8 @@ class Reloader:
         self, pool: EnginePool, library: StoredLibrary, places: Folders, request: ShowRequest
     ) -> None:
         self.passed: deque[ev.Event] = deque()
+        self.busy_with = ""
+        """For the performer, while a save is slow to pass."""
         self.report: Callable[[str], None] = print
         self._pool, self._library, self._request = pool, library, request
         self._folders = places._replace(work=places.work.with_name("trial"))
@@ -168,10 +171,13 @@ class Reloader:
         is_failing = any(layer.plan.sketch == sketch for layer in view.failing())
         if is_same and not is_failing:
             return None
-        scenes = view.outline.show.scenes
-        planned = (plan for scene in scenes for plan in scene.layers if plan.sketch == sketch)
-        scene = Scene("", _with_connected(view, sketch) or [next(planned, LayerPlan("", sketch))])
-        self._ask(self._trial([scene], {sketch: revision}), sketch)
+        plans, show = _with_connected(view, sketch), view.outline.show
+        own, masters = ([p for p in plans if (p.on == ev.MASTER) == m] for m in (False, True))
+        planned = (s for s in show.scenes if any(plan.sketch == sketch for plan in s.layers))
+        scene = Scene("", own) if own else next(planned, Scene("", [LayerPlan("", sketch)]))
+        trial = self._trial([scene], {sketch: revision})
+        plan = replace(trial.plan, show=replace(trial.plan.show, effects=masters))
+        self._ask(trial._replace(plan=plan), sketch)
         return ev.Reload(sketch, revision)
 
     def _edited_show(self) -> ev.Event | None:
@@ -184,7 +190,7 @@ class Reloader:
         revisions = {sketch: past[-1] for sketch, past in supervisor.view.outline.history.items()}
         return Trial(
             self._folders,
-            replace(supervisor.plan, show=Show("", scenes)),
+            replace(supervisor.plan, show=replace(supervisor.view.outline.show, scenes=scenes)),
             supervisor.device,
             revisions | (trying or {}),
             patience=20 * supervisor.work_seconds,
@@ -196,6 +202,9 @@ class Reloader:
             library = StoredLibrary(library.catalog, library.store, self._folders.work)
 
         def waiting(seconds: float) -> None:
+            if seconds > MENTIONED_SECONDS and subject is not None:
+                doing = "Compiling" if process.is_excused else "Trying"
+                self.busy_with = f"{doing} {subject or 'the show'}…"
             if seconds > OVERTAKEN_SECONDS and subject in self._waiting and not process.is_excused:
                 process.close()
                 raise _Overtaken
@@ -203,6 +212,7 @@ class Reloader:
         try:
             return process.ask(question, library, math.inf, waiting, fresh=True)
         finally:
+            self.busy_with = ""
             if process.is_sound and process.memory_used() < STANDBY_BYTES:
                 self._pool.give_back(process)
             elif process.is_sound:
@@ -247,10 +257,17 @@ def _with_connected(view: StageView, sketch: str) -> list[LayerPlan]:
     wires = [{plan.name, end.rpartition(".")[0]} for plan in plans for end in plan.inputs.values()]
     for _ in plans:
         found |= {name for wire in wires if wire & found for name in wire} - failing
+    # With effects or alpha, how it is compiled depends on the rest of the scene.
+    blends = {layer.values.get("blend") for layer in view.layers[1:] if layer.name in found}
+    if found and (any(plan.on for plan in plans) or blends & {"over", "multiply"}):
+        found |= {plan.name for plan in plans if not plan.on or plan.name not in failing}
     return [
-        replace(plan, values=layer.changed(), maps={})
-        for plan, layer in zip(plans, view.layers, strict=False)
-        if plan.name in found
+        # Another sketch's `setup` may be failing on its newest values.
+        replace(
+            o.plan, values=layer.changed() | ({} if o.plan.sketch == sketch else o.reads), maps={}
+        )
+        for o, layer in zip(view.outline.layers, view.layers, strict=False)
+        if o.plan.name in found
     ]
 
 

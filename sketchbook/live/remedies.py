@@ -27,8 +27,8 @@ class Remedy:
 class Remedies:
     """Goes back one version for one fault.
 
-    If that version fails at once too, with nobody touching it, the state is what is wrong. It is
-    then set up afresh, and only a fault after that goes further back.
+    If that version fails at once too, untouched, and in a line that every version has, the state is
+    what is wrong. It is then set up afresh, and only a fault after that goes further back.
     """
 
     def __init__(self, changes: Changes, dt: float) -> None:
@@ -46,8 +46,9 @@ class Remedies:
             self._touched_at = index
         for event in events:
             if isinstance(event, ev.Rewind) and event.revert:
-                if after.outline.revision(event.revert) == before.outline.revision(event.revert):
-                    self.go_back_by_setup(after, event.revert, after.outline.revision(event.revert))
+                playing = after.outline.revision(event.revert)
+                if playing == before.outline.revision(event.revert) or event.revert in event.stop:
+                    self.go_back_by_setup(after, event.revert, playing)
                 else:
                     self._went_back_at[event.revert] = index
             elif isinstance(event, ev.Reload):
@@ -63,10 +64,10 @@ class Remedies:
     def for_faults(self, view: StageView, faults: list[Fault]) -> Remedy | None:
         """For exceptions and NaN, which the engine has survived."""
         names = [layer.plan.name for layer in view.outline.layers]
-        for layer, sketch, spoiled in faults:
+        for layer, sketch, spoiled, in_a_new_line in faults:
             if self._is_being_mended(layer, sketch) or layer not in names:
                 continue
-            if self._state_is_suspect(view, sketch):
+            if self._state_is_suspect(view, sketch) and not in_a_new_line:
                 self._reset(view, sketch, fresh=not spoiled)
             elif self._has_earlier(view, sketch):
                 return Remedy(revert=sketch)
@@ -84,9 +85,8 @@ class Remedies:
         self._lost_at[sketch] = index
         if lost.from_outside and not again:
             return
-        if sketch == remedy.revert or self._state_is_suspect(view, sketch):
+        if sketch == remedy.revert:
             remedy.stop.add(sketch)
-            self._reset(view, sketch, fresh=True)
         elif self._has_earlier(view, sketch) and not remedy.revert:
             remedy.revert = sketch
         elif again or not self._undo_the_trigger(view, sketch, events, remedy):

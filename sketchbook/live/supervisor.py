@@ -85,7 +85,11 @@ class Supervisor:
                 played: Played = self._engine.ask(tick, self._library, None, waiting)
                 break
             except SketchbookError as error:
-                self.report(str(error))
+                if self.device == "cuda" and str(error).startswith("The GPU failed"):
+                    self.device = "cpu"
+                self.report(
+                    str(error).replace("Use --device cpu.", "The show goes on with the CPU.")
+                )
                 remedy = self._after_loss(error, events, apply, remedy or Remedy())
                 apply = []
                 if not getattr(error, "from_outside", False):

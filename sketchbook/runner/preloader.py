@@ -84,12 +84,17 @@ class _Job:
 
     def _play_unseen(self, scene: Scene) -> None:
         """So that the scene's first real frame has no kernel to load."""
-        plan, errors = msgspec.structs.replace(self._plan, show=Show("", [scene])), list[str]()
+        plan, errors = (
+            msgspec.structs.replace(
+                self._plan, show=Show("", [scene], opaque=self._plan.show.opaque)
+            ),
+            list[str](),
+        )
         unseen = Stage(plan, self._builder.library, report=errors.append, revisions=self.revisions)
         unseen.advance([ev.Late(stepped=True)])
         if (frame := unseen.advance()) is not None:
             pixels = compute.array(frame, np.uint32)
-            Mixer(plan.size).mix("fade", [(pixels, "over", 1.0), (pixels, "over", 0.5)])
+            Mixer(plan.size).dissolve(pixels, pixels, 0.5)
         for layer in unseen.layers:
             layer.release()
 

@@ -61,8 +61,10 @@ class Server:
     def _answer(self, question: Any, news: FileNews | None) -> Answer:
         from sketchbook.runner.playing import PlayingEngine
 
-        if isinstance(question, Trial | WarmUp):
+        if isinstance(question, WarmUp):
             return self._lowly(self._try, question, news)
+        if isinstance(question, Trial):  # The performer is waiting, however busy the show is.
+            return self._try(question, news)
         if isinstance(question, Compose | Resume):
             self._watch_this_thread()
             self._library = _library(question.folders)

@@ -2,6 +2,7 @@
 the playing engine then loads them from.
 """
 
+import math
 import shutil
 from contextlib import suppress
 from functools import cache
@@ -68,12 +69,15 @@ class Trials:
         if trial.request:
             show = compose(trial.request, self._library, trial.revisions)
             scenes = [scene for scene in show.scenes if scene not in scenes]
+            if show.effects != trial.plan.show.effects:
+                scenes = scenes or show.scenes[:1]
+            trial = trial._replace(plan=replace(trial.plan, show=show))
         for scene in scenes:
             self._try(trial, scene)
         return show
 
     def _try(self, trial: Trial, scene: Scene) -> None:
-        plan = replace(trial.plan, show=Show("", [scene]))
+        plan = replace(trial.plan, show=replace(trial.plan.show, scenes=[scene]))
         self._status.allow(SETUP_SECONDS + trial.patience)
         stage = Stage(plan, self._library, pen=self._window.pen, revisions=trial.revisions)
         try:
@@ -120,12 +124,17 @@ class Trials:
 
 @cache
 def _warm_compiler() -> None:
-    """numba's first compile is slow, and so is that of the functions which every shader calls."""
+    """The first use of each compiler is slow."""
     source = (
         "import math\ndef shader(x, y, t):\n"
         "    return math.sin(x + t), math.cos(y), math.exp(-math.sin(x)) % 1\n"
     )
     namespace: dict[str, Any] = {"__source__": source, "__name__": "warming"}
     exec(compile(source, "warming", "exec"), namespace)
+    Canvas((16, 16)).shade(namespace["shader"])
     with compute.uncached():
-        Canvas((16, 16)).shade(namespace["shader"])
+        compute.each(_cleared, 1, np.zeros(1, np.float32))
+
+
+def _cleared(i: int, values: np.ndarray) -> None:
+    values[i] = math.sin(values[i])

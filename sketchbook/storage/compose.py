@@ -1,6 +1,8 @@
 """Turns what the user asked for, sketches or a show file and options, into a checked `Show`."""
 
-from collections.abc import Iterator
+import copy
+import itertools
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +12,16 @@ from msgspec import Struct
 from sketchbook.discovery.catalog import is_path
 from sketchbook.discovery.loader import Code
 from sketchbook.engine import master
-from sketchbook.engine.plan import MOST_LAYERS, MOST_SCENES, LayerPlan, Scene, Show, ShowRequest
+from sketchbook.engine.plan import (
+    MOST_EFFECTS,
+    MOST_LAYERS,
+    MOST_SCENES,
+    LayerPlan,
+    Scene,
+    Show,
+    ShowRequest,
+    check_show,
+)
 from sketchbook.engine.values import with_mixing
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.events import MASTER
@@ -20,11 +31,12 @@ from sketchbook.storage import documents, presets
 from sketchbook.storage.documents import place
 from sketchbook.storage.library import DiskLibrary
 
-VERSION = 1
+VERSION = 2
 Seconds = Annotated[float, msgspec.Meta(ge=0, le=86_400)]
 
 
 class _ShowFile(Struct):
+    version: float
     scene: Annotated[list[dict[str, Any]], msgspec.Meta(max_length=MOST_SCENES)] = []
     summary: str = ""
     master: dict[str, Any] = {}
@@ -38,8 +50,18 @@ class _SceneTable(Struct):
     note: Annotated[int, msgspec.Meta(ge=0, le=127)] | None = None
 
 
+class _EffectTable(Struct):
+    effect: str = ""
+    name: str = ""
+    preset: str = ""
+    set: dict[str, Any] = {}
+    map: dict[str, str] = {}
+    connect: dict[str, str] = {}
+
+
 class _LayerTable(Struct):
     sketch: str
+    effect: list[dict[str, Any]] = []
     name: str = ""
     preset: str = ""
     set: dict[str, Any] = {}
@@ -73,12 +95,42 @@ class _Composer:
             with place(path):
                 show = self._read(path)
         else:
+            if not 1 <= (count := len(request.sketches)) <= MOST_LAYERS:
+                raise SketchbookError(f"A scene has from 1 to {MOST_LAYERS} layers, not {count}.")
             layers = _named([LayerPlan("", without_home(sketch)) for sketch in request.sketches])
             show = Show(" + ".join(layer.name for layer in layers), [Scene("main", layers)])
-            for layer in layers:
-                self._code(layer)
+            for below, layer in itertools.pairwise([layers[0], *layers]):
+                if self._code(layer).is_effect and layer is not below:
+                    layer.on = below.on or below.name
+        self._add_effects(show, request.effects)
         self._override(show, request)
+        check_show(show)
         return show
+
+    def _add_effects(self, show: Show, texts: list[str]) -> None:
+        for text in texts:
+            target, _, sketch = text.rpartition("=")
+            taken = [MASTER, *(layer.name for scene in show.all_scenes for layer in scene.layers)]
+            effect = LayerPlan(_free_name(sketch, taken), without_home(sketch), on=target or MASTER)
+            self._check_is_effect(effect)
+            if effect.on == MASTER:
+                show.effects.append(effect)
+                continue
+            for scene, layer in self._layers_called(show, target):
+                if layer.on:
+                    raise SketchbookError(
+                        f"{target} is an effect. Name a layer, or none for the master."
+                    )
+                last = max(
+                    n for n, each in enumerate(scene.layers) if target in (each.name, each.on)
+                )
+                scene.layers.insert(last + 1, copy.deepcopy(effect))
+
+    def _check_is_effect(self, effect: LayerPlan) -> None:
+        if not self._code(effect).is_effect:
+            raise SketchbookError(
+                f"{effect.sketch} is a sketch, and not an effect. See `sketchbook list`."
+            )
 
     def _code(self, layer: LayerPlan) -> Code:
         if layer.sketch not in self._codes:
@@ -90,13 +142,18 @@ class _Composer:
         return self._codes[layer.sketch]
 
     def _knobs(self, layer: LayerPlan) -> dict[str, Knob]:
-        return with_mixing(self._code(layer).params)
+        params = self._code(layer).params
+        return params if layer.on else with_mixing(params)
 
     def _read(self, path: Path) -> Show:
         file = documents.shaped(documents.read(path, VERSION), _ShowFile)
         if not file.scene:
             raise SketchbookError("A show needs a [[scene]]. For a preset, use --preset.")
         with place("master"):
+            raws = documents.shaped(
+                {"sketch": "", "effect": file.master.pop("effect", [])}, _LayerTable
+            )
+            effects = self._read_effects(raws.effect, MASTER, path.parent)
             maps = documents.maps(
                 master.KNOBS,
                 documents.shaped(
@@ -104,6 +161,8 @@ class _Composer:
                 ).map,
             )
             show = Show(path.stem, [], documents.values(master.KNOBS, file.master), maps)
+            show.effects = _named([effect for effect, _ in effects])
+            self._read_connections(effects)
         for number, raw in enumerate(file.scene, 1):
             with place(f"scene {raw.get('name', number)!r}"):
                 table = documents.shaped(raw, _SceneTable)
@@ -111,33 +170,68 @@ class _Composer:
                     raise SketchbookError("Another scene has this name.")
                 if table.note is not None and table.note in (s.note for s in show.scenes):
                     raise SketchbookError("Another scene has this note.")
-                layers = self._read_layers(table.layer, path.parent)
+                layers = self._read_layers(table.layer, path.parent, show.effects)
                 show.scenes.append(Scene(name, layers, table.seconds, table.crossfade, table.note))
+        # Effects came with version 2, so a file that has some is of that version, whatever it says.
+        show.opaque = file.version < 2 and not any(x.on for s in show.all_scenes for x in s.layers)
         return show
 
-    def _read_layers(self, raws: list[dict[str, Any]], folder: Path) -> list[LayerPlan]:
-        layers, tables = [], []
+    def _read_layers(
+        self, raws: list[dict[str, Any]], folder: Path, masters: list[LayerPlan]
+    ) -> list[LayerPlan]:  # fmt: skip
+        if not 1 <= len(raws) <= MOST_LAYERS:
+            raise SketchbookError(f"A scene has from 1 to {MOST_LAYERS} layers, not {len(raws)}.")
+        read, owners = [], []
         for number, raw in enumerate(raws, 1):
             with place(f"layer {number}"):
-                tables.append(table := documents.shaped(raw, _LayerTable))
-                sketch = (
-                    documents.near_here(folder / Path(table.sketch).expanduser())
-                    if is_path(table.sketch)
-                    else table.sketch
-                )
-                layers.append(layer := LayerPlan(table.name, sketch))
-                knobs = self._knobs(layer)
-                if table.preset:
-                    self._preset(
-                        layer, str(folder / table.preset) if is_path(table.preset) else table.preset
-                    )
-                layer.values |= documents.values(knobs, table.set, folder)
-                layer.maps |= documents.maps(knobs, table.map)
-        for number, (layer, table) in enumerate(zip(_named(layers), tables, strict=True), 1):
-            for name, source in table.connect.items():
-                with place(f"layer {number}: connect"):
-                    self._connect(layers, layer, name, source)
+                table = documents.shaped(raw, _LayerTable)
+                read.append((layer := self._read_layer(table.sketch, "", table, folder), table))
+                effects = self._read_effects(table.effect, "its layer", folder)
+                read += effects
+                owners += [(effect, layer) for effect, _ in effects]
+        layers = _named([layer for layer, _ in read], [effect.name for effect in masters])
+        for effect, layer in owners:
+            effect.on = layer.name
+        self._read_connections(read)
         return layers
+
+    def _read_effects(
+        self, raws: list[dict[str, Any]], on: str, folder: Path
+    ) -> list[tuple[LayerPlan, Any]]:  # fmt: skip
+        if len(raws) > MOST_EFFECTS:
+            raise SketchbookError(f"A scene, and the master, may each have {MOST_EFFECTS} effects.")
+        read = []
+        for number, raw in enumerate(raws, 1):
+            with place(f"effect {number}"):
+                table = documents.shaped(raw, _EffectTable)
+                if not (sketch := table.effect or table.name):
+                    raise SketchbookError('Say which, as in: effect = "kaleid"')
+                table.name = table.name if table.effect else ""
+                read.append((effect := self._read_layer(sketch, on, table, folder), table))
+                self._check_is_effect(effect)
+        return read
+
+    def _read_layer(
+        self, sketch: str, on: str, table: _LayerTable | _EffectTable, folder: Path
+    ) -> LayerPlan:  # fmt: skip
+        if is_path(sketch):
+            sketch = documents.near_here(folder / Path(sketch).expanduser())
+        knobs = self._knobs(layer := LayerPlan(table.name, sketch, on=on))
+        if table.preset:
+            self._preset(
+                layer, str(folder / table.preset) if is_path(table.preset) else table.preset
+            )
+        layer.values |= documents.values(knobs, table.set, folder)
+        layer.maps |= documents.maps(knobs, table.map)
+        return layer
+
+    def _read_connections(self, read: list[tuple[LayerPlan, Any]]) -> None:
+        layers, number = [layer for layer, _ in read], 0
+        for layer, table in read:
+            number += not layer.on
+            for name, source in table.connect.items():
+                with place(f"{layer.name if layer.on else f'layer {number}'}: connect"):
+                    self._connect(layers, layer, name, source)
 
     def _preset(self, layer: LayerPlan, name: str) -> None:
         values, maps = presets.load(self._library.home(layer.sketch), name, self._knobs(layer))
@@ -145,7 +239,11 @@ class _Composer:
         layer.maps |= maps
 
     def _connect(self, layers: list[LayerPlan], layer: LayerPlan, name: str, source: str) -> None:
-        inputs = self._code(layer).inputs
+        inputs = {
+            n: i
+            for n, i in self._code(layer).inputs.items()
+            if (n, bool(layer.on)) != ("source", True)
+        }
         if name not in inputs:
             raise unknown(f"input of {layer.name}", name, inputs)
         offered = [
@@ -186,7 +284,7 @@ class _Composer:
                 self._connect(scene.layers, layer, name, source)
 
     def _layers_called(self, show: Show, name: str) -> list[tuple[Scene, LayerPlan]]:
-        every = [(scene, layer) for scene in show.scenes for layer in scene.layers]
+        every = [(scene, layer) for scene in show.all_scenes for layer in scene.layers]
         if found := [(scene, layer) for scene, layer in every if name in ("", layer.name)]:
             return found
         raise unknown("layer", name, [*dict.fromkeys(layer.name for _, layer in every), MASTER])
@@ -207,16 +305,20 @@ class _Composer:
             yield name, own, show.master, show.master_maps
 
 
-def _named(layers: list[LayerPlan]) -> list[LayerPlan]:
-    """A layer is called after its sketch; a second of the same is `wave2`."""
-    if not 1 <= len(layers) <= MOST_LAYERS:
-        raise SketchbookError(f"A scene has from 1 to {MOST_LAYERS} layers, not {len(layers)}.")
-    taken = [MASTER, *(layer.name for layer in layers if layer.name)]
+def _named(layers: list[LayerPlan], others: Sequence[str] = ()) -> list[LayerPlan]:
+    taken = [MASTER, *others, *(layer.name for layer in layers if layer.name)]
     if len(set(taken)) < len(taken):
-        raise SketchbookError(f"Layers need different names, and none may be {MASTER!r}.")
+        raise SketchbookError(
+            f"Layers and effects need different names, and none may be {MASTER!r}."
+        )
     for layer in layers:
-        stem = Path(layer.sketch).stem if is_path(layer.sketch) else layer.sketch
-        names = (stem, *(f"{stem}{n}" for n in range(2, 2 * MOST_LAYERS)))
-        layer.name = layer.name or next(name for name in names if name not in taken)
+        layer.name = layer.name or _free_name(layer.sketch, taken)
         taken.append(layer.name)
     return layers
+
+
+def _free_name(sketch: str, taken: list[str]) -> str:
+    """A layer is called after its sketch; a second of the same is `wave2`."""
+    stem = Path(sketch).stem if is_path(sketch) else sketch
+    names = itertools.chain([stem], (f"{stem}{n}" for n in itertools.count(2)))
+    return next(name for name in names if name not in taken)

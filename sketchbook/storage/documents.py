@@ -39,7 +39,7 @@ def read(path: Path, newest: int) -> dict[str, Any]:
         raise SketchbookError("The file is not UTF-8. Save it again as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise SketchbookError(f"This is not valid TOML: {error}.") from None
-    version = table.pop("version", 1)
+    version = table.setdefault("version", 1)
     if not isinstance(version, int | float) or version < 1:
         raise SketchbookError(f"{version!r} is not a version. Write: version = {newest}")
     if version > newest:

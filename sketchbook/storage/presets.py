@@ -9,6 +9,7 @@ import msgspec
 import tomli_w
 
 from sketchbook import folders
+from sketchbook.engine.values import mixing_names
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.events import Value
 from sketchbook.params import Knob
@@ -19,6 +20,7 @@ VERSION = 1
 
 
 class _File(msgspec.Struct):
+    version: float
     set: dict[str, Any] = {}
     map: dict[str, str] = {}
 
@@ -53,7 +55,7 @@ def load(
 def save(sketch: Path, layer: LayerState) -> Path:
     """Under the first free name of saved-1, saved-2 and so on."""
     # Every value, so that a later change of a default does not change the preset.
-    *own, _opacity, _blend = layer.values.items()
+    own = (pair for pair in layer.values.items() if pair[0] not in mixing_names(layer.params))
     chosen = {}
     for name, value in own:
         if layer.params[name].kind != "file":

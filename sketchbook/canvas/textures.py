@@ -1,0 +1,122 @@
+"""Pixels as a shader reads them: at any place in canvas heights, mirrored past the borders."""
+
+from typing import Any
+
+import numpy as np
+
+from sketchbook import compute
+from sketchbook.canvas.pixels import FINE_TOP, alpha_of, pack_fine, unpack
+from sketchbook.compute.access import pair
+from sketchbook.compute.device import in_lockstep
+from sketchbook.compute.maths import (
+    Array,
+    Bound,
+    cell_under,
+    centre_of,
+    clamp,
+    f32,
+    i32,
+    mix,
+    sample,
+    u32,
+)
+from sketchbook.compute.texture import FINE, FULL, channels, two_channels
+from sketchbook.compute.vectors import vec3, vec4
+
+Size = tuple[int, int]
+
+
+def of_pixels(pixels: Array, size: Size, has_alpha: bool) -> Bound:
+    """Of 0xAARRGGBB, with the colours multiplied by alpha. `size` is the canvas's."""
+    return Bound(_packed_at, (*_layout((pixels,), size), has_alpha or None))
+
+
+def of_fine(planes: tuple[Array, ...], size: Size) -> Bound:
+    return Bound(_fine_at, _layout(planes, size))
+
+
+def bake(picture: Bound, planes: tuple[Array, ...], size: Size) -> Bound:
+    """Work a picture out into two planes of any shape, which then stand for it."""
+    rows, cols = planes[0].shape
+    steps = size[0] / size[1] / cols, 1 / rows, (cols, rows) == size or None
+    compute.grid(_store_fine, (rows, cols), *planes, picture, *steps)
+    return of_fine(planes, size)
+
+
+def can_fail(picture: Bound, planes: tuple[Array, ...]) -> bool:
+    return compute.can_fail(_store_fine, *planes, picture, 1.0, 1.0, None)
+
+
+def _layout(planes: tuple[Array, ...], size: Size) -> tuple[Any, ...]:
+    """The planes whole, if a pixel of theirs is one of the canvas's; then flat, and their scale."""
+    rows, cols = planes[0].shape
+    whole = planes if (cols, rows) == size else None
+    across = cols * size[1] / size[0]
+    return whole, tuple(map(compute.flat, planes)), (float(across), cols), (float(rows), rows)
+
+
+def straightened(red: float, green: float, blue: float, alpha: float) -> vec4:
+    return vec4(vec3(red, green, blue) * (1.0 / max(alpha, 1e-6)), alpha)
+
+
+def light_of(color: vec4) -> vec4:
+    """Held within 0 to 1, and multiplied by its alpha, as pictures are stored and mixed."""
+    alpha = clamp(color.a)
+    return vec4(clamp(color.rgb) * alpha, alpha)  # type: ignore[arg-type]
+
+
+def _between(place: float, scale: float, count: int) -> tuple[int, int]:
+    """The first of two pixels, and the second's share in `FINE`ths. So a pixel's centre is exact."""
+    end, fine = f32(count - 1) * FINE, place * (scale * FINE) - 0.5 * FINE
+    folded = abs(fine - np.rint(fine * (0.5 / end)) * (2.0 * end))
+    steps = i32(clamp(folded + 0.5, 0.0, end))
+    first = min(steps & -FINE, i32(count - 2) << 8)
+    return first >> 8, steps - first
+
+
+def _packed_at(
+    x: float, y: float, whole: Any, flat: Any, across: Any, down: Any, alpha: Any
+) -> Any:
+    col, row = cell_under(x), cell_under(y)
+    if whole is not None and col is not None and row is not None:
+        color = vec4(unpack(whole[0][row, col]), alpha_of(whole[0][row, col]))
+    else:
+        (left, right), (top, lower) = _between(x, *across), _between(y, *down)
+        index, last = top * i32(across[1]) + left, (right * lower + 128) >> 8
+        (a, b), (c, d) = pair(flat[0], index), pair(flat[0], index + i32(across[1]))
+        weights = u32(FINE - right - lower + last), u32(right - last), u32(lower - last), u32(last)
+        odd = two_channels(a >> 8, b >> 8, c >> 8, d >> 8, weights)
+        color = vec4(channels((two_channels(a, b, c, d, weights), odd))) * (1 / FULL)
+    return vec4(color.rgb, 1.0) if alpha is None else straightened(*color)
+
+
+def _fine_at(x: float, y: float, whole: Any, flat: Any, across: Any, down: Any) -> vec4:
+    col, row = cell_under(x), cell_under(y)
+    if whole is not None and col is not None and row is not None:
+        color = _levels(whole[0][row, col], whole[1][row, col])
+    else:
+        (left, right), (top, lower) = _between(x, *across), _between(y, *down)
+        index, share = top * i32(across[1]) + left, f32(right) * (1 / FINE)
+        upper, below = _along(flat, index, share), _along(flat, index + i32(across[1]), share)
+        color = mix(upper, below, f32(lower) * (1 / FINE))  # type: ignore[arg-type]
+    return vec4(color.rgb * (1.0 / max(color.a, 0.01)), color.a * (1 / FINE_TOP))
+
+
+def _along(flat: Any, index: int, share: float) -> Any:
+    (a, b), (c, d) = pair(flat[0], index), pair(flat[1], index)
+    return mix(_levels(a, c), _levels(b, d), share)  # type: ignore[arg-type]
+
+
+def _levels(first: int, second: int) -> vec4:
+    return vec4(i32(first & 0xFFFF), i32(first >> 16), i32(second & 0xFFFF), i32(second >> 16))
+
+
+@in_lockstep
+def _store_fine(
+    y: int, x: int, first: Array, second: Array, picture: Any, across: float, down: float, exact: Any
+) -> None:  # fmt: skip
+    if exact is None:
+        color = light_of(sample(picture, (f32(x) + 0.5) * across, (f32(y) + 0.5) * down))
+    else:
+        color = light_of(sample(picture, centre_of(x, down), centre_of(y, down)))
+    first[y, x], second[y, x] = pack_fine(color.r, color.g), pack_fine(color.b, color.a)

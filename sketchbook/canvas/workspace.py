@@ -1,0 +1,110 @@
+"""What a picture needs of the canvas that it is drawn on: its size, its time, and working memory."""
+
+import math
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from sketchbook import compute
+from sketchbook.canvas import textures
+from sketchbook.canvas.compositor import Compositor
+from sketchbook.canvas.pixels import pack, with_alpha
+from sketchbook.compute.device import in_lockstep
+from sketchbook.compute.maths import Array, Bound, centre_of, sample
+from sketchbook.errors import SketchbookError
+
+MOST_PASSES = 256
+DELAY_BYTES = 1 << 30
+"""For each delay. One that would need more keeps only some of the frames."""
+_current = threading.local()
+
+
+class Workspace:
+    """Passes and delays are told apart by their order within a frame."""
+
+    def __init__(self, compositor: Compositor) -> None:
+        self.compositor, self.size = compositor, (compositor.width, compositor.height)
+        self.centre = 0.5 * self.size[0] / self.size[1], 0.5
+        self.time, self.is_drawing = 0.0, False
+        self.delays: dict[int, list[tuple[float, Array]]] = {}
+        self.made: dict[object, Bound] = {}
+        """The results of this frame's passes, by picture."""
+        self._passes = self._delays_used = 0
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"delays": {}, "made": {}}
+
+    @staticmethod
+    def current() -> "Workspace":
+        """That of the layer which this thread is running; outside any, a 720p one."""
+        if not getattr(_current, "workspace", None):
+            return Workspace(Compositor((1280, 720)))
+        return _current.workspace
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        before, _current.workspace = getattr(_current, "workspace", None), self
+        try:
+            yield
+        finally:
+            _current.workspace = before
+
+    def begin(self, time: float, is_drawing: bool) -> None:
+        self.time, self.is_drawing, self._passes, self.made = time, is_drawing, 0, {}
+        if is_drawing:
+            self.delays = {n: frames for n, frames in self.delays.items() if n < self._delays_used}
+            self._delays_used = 0
+
+    def baked(self, picture: Bound, scale: float = 1.0) -> Bound:
+        """Worked out once, at a share of the canvas's size."""
+        shape = max(math.ceil(self.size[1] * scale), 2), max(math.ceil(self.size[0] * scale), 2)
+        planes = self._scratch(shape), self._scratch(shape)
+        if self._is_skipping and not textures.can_fail(picture, planes):
+            return textures.of_fine(planes, self.size)
+        return textures.bake(picture, planes, self.size)
+
+    def packed(self, picture: Bound, pixels: Array = None) -> Array:
+        """As 0xAARRGGBB, with the colours multiplied by alpha."""
+        pixels = self._scratch(self.size[::-1]) if pixels is None else pixels
+        compute.grid(store_packed, pixels.shape, pixels, picture, 1 / self.size[1])
+        return pixels
+
+    def delayed(self, picture: Bound, seconds: float) -> Bound:
+        self.compositor.remember()
+        frames, self._delays_used = (
+            self.delays.setdefault(self._delays_used, []),
+            self._delays_used + 1,
+        )
+        if frames and frames[-1][0] > self.time:  # The layer was restarted.
+            frames.clear()
+        spare = None
+        while frames[1:] and frames[1][0] <= self.time - seconds + 1e-6:
+            spare = frames.pop(0)[1]
+        apart = seconds / max(DELAY_BYTES // (4 * self.size[0] * self.size[1]), 1)
+        if not frames or self.time - frames[-1][0] >= apart:
+            pixels = compute.zeros(self.size[::-1], np.uint32) if spare is None else spare
+            frames.append((self.time, self.packed(picture, pixels)))
+        return textures.of_pixels(frames[0 if seconds else -1][1], self.size, True)
+
+    @property
+    def _is_skipping(self) -> bool:
+        return self.is_drawing and self.compositor.skipping
+
+    def _scratch(self, shape: tuple[int, ...]) -> Array:
+        self._passes += 1
+        if self._passes > MOST_PASSES:
+            raise SketchbookError(
+                "A frame has room for about 100 passes: blurs, delays and the like."
+            )
+        return self.compositor.scratch(f"pass {self.is_drawing} {self._passes}", shape, np.uint32)
+
+
+@in_lockstep
+def store_packed(y: int, x: int, pixels: Array, picture: Any, pixel: float) -> None:
+    red, green, blue, alpha = textures.light_of(
+        sample(picture, centre_of(x, pixel), centre_of(y, pixel))
+    )
+    pixels[y, x] = with_alpha(pack(red, green, blue, 0.5), alpha, 0.5)
