@@ -42,6 +42,8 @@ class Output:
     """Whether `hear` will be called."""
     recipe: str = ""
     """JSON that says how to make the file again, to be kept in it where there is room."""
+    transparent: bool = False
+    """Frames are 0xAARRGGBB, with the colours already multiplied by alpha, which is to be kept."""
 
 
 class Sink(Protocol):

@@ -47,6 +47,8 @@ _FOLDER = _Kind("stills", "Folder", ("png", "jpeg"))
 _PIPE = _Kind("pipe", "Pipe", ("y4m",))
 _STREAM = _Kind("stream", "Stream", ("h264",))
 
+_WITH_ALPHA = ("png", "prores", "hap", "vp9", "webp")
+
 ENDINGS = tuple(_FILES)
 
 
@@ -72,6 +74,11 @@ def sketchbook_open_sink(output: Output) -> Sink | None:
     if codec not in kind.codecs:
         raise SketchbookError(
             f"{output.target} cannot hold the codec {codec!r}. Use {' or '.join(kind.codecs)}."
+        )
+    if output.transparent and codec not in _WITH_ALPHA:
+        raise SketchbookError(
+            f"{output.target} cannot be transparent, as {codec} has no alpha. Use .png, a folder "
+            "of PNGs, .mov (ProRes 4444, or --codec hap), .webm or .webp."
         )
     open_sink = getattr(import_module(f"{__name__}.{kind.module}"), kind.sink)
     with explained(output.target):

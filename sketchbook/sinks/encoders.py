@@ -1,5 +1,6 @@
 """The video encoders and their settings. Each turns frames into packets for one stream."""
 
+import io
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc, VideoRefo
 from sketchbook.compute import cores
 from sketchbook.errors import SketchbookError
 from sketchbook.ports import Frame, Output
-from sketchbook.sinks.pixels import as_video_frame, to_image, to_yuv
+from sketchbook.sinks.pixels import as_video_frame, straightened, to_image, to_yuv
 from sketchbook.sinks.yuv import Yuv420
 
 _SIDES_DIVIDE_BY = {"h264": 2, "prores": 2, "hap": 4}
@@ -40,6 +41,7 @@ _PRORES = {
     "good": ("yuv422p10le", "3"),  # HQ
     "best": ("yuv444p10le", "4"),  # 4444
 }
+_PRORES_WITH_ALPHA = ("yuva444p10le", "4")
 
 
 @dataclass(frozen=True)
@@ -65,9 +67,10 @@ def file_settings(output: Output, codec: str) -> Settings:
     if codec == "h264":
         return h264_settings(output, _X264[quality] | keyframes, _NVENC[quality] | keyframes)
     if codec == "vp9":
-        return Settings("libvpx-vp9", "yuv420p", _VP9[quality] | keyframes | {"row-mt": "1"})
+        layout = "yuva420p" if output.transparent else "yuv420p"
+        return Settings("libvpx-vp9", layout, _VP9[quality] | keyframes | {"row-mt": "1"})
     if codec == "prores":
-        layout, profile = _PRORES[quality]
+        layout, profile = _PRORES_WITH_ALPHA if output.transparent else _PRORES[quality]
         return Settings("prores_aw", layout, {"profile": profile, "vendor": "apl0"})
     return Settings("ffv1", "bgr0", {"level": "3", "g": "1"})
 
@@ -131,6 +134,7 @@ class FFmpegEncoder:
             if self.copy_of is Yuv420:
                 self._picture = (frame if isinstance(frame, Yuv420) else Yuv420(frame)).picture()
             else:
+                frame = straightened(frame) if self._layout.startswith("yuva") else frame
                 self._picture = to_yuv(frame, self._scaler, self._layout)
             # ProRes repeats the tags in every frame.
             self._picture.color_primaries = ColorPrimaries.BT709
@@ -148,21 +152,20 @@ class FFmpegEncoder:
 
 
 class HapEncoder:
-    """PyAV's FFmpeg has no HAP encoder, but a HAP frame is only a header and a DXT1 texture."""
+    """PyAV's FFmpeg has no HAP encoder, but a HAP frame is only a header and a DXT texture."""
 
     frames_stand_alone = True
-    _PLAIN_DXT1 = 0xAB
+    _PLAIN_DXT1, _PLAIN_DXT5 = 0xAB, 0xAE
 
     def __init__(self, container: OutputContainer, output: Output) -> None:
-        width, height = output.size
-        self.stream: Any = container.add_mux_stream(
-            "hap", output.fps, width=width, height=height, time_base=1 / output.fps
-        )
+        self.stream = (_hap_alpha_stream if output.transparent else _hap_stream)(container, output)
         self._section = b""
+        self._transparent = output.transparent
 
     def encode(self, frame: Frame, index: int) -> list[av.Packet]:
-        texture = to_image(frame).tobytes("bcn", 1)
-        self._section = struct.pack("<3xBI", self._PLAIN_DXT1, len(texture)) + texture
+        kind, bcn = (self._PLAIN_DXT5, 3) if self._transparent else (self._PLAIN_DXT1, 1)
+        texture = to_image(frame, self._transparent).tobytes("bcn", bcn)
+        self._section = struct.pack("<3xBI", kind, len(texture)) + texture
         return self.again(index)
 
     def again(self, index: int) -> list[av.Packet]:
@@ -170,6 +173,28 @@ class HapEncoder:
 
     def flush(self) -> list[av.Packet]:
         return []
+
+
+def _hap_stream(container: OutputContainer, output: Output) -> Any:
+    width, height = output.size
+    return container.add_mux_stream(
+        "hap", output.fps, width=width, height=height, time_base=1 / output.fps
+    )
+
+
+def _hap_alpha_stream(container: OutputContainer, output: Output) -> Any:
+    """Players go by the stream's tag, which PyAV can set only on a copy of a stream it has read."""
+    sample = io.BytesIO()
+    with av.open(sample, "w", "mov") as written:
+        packet = key_packet(bytes(8), 0)
+        packet.stream, packet.time_base = _hap_stream(written, output), 1 / output.fps
+        written.mux(packet)
+    sample.seek(0)
+    with av.open(sample, "r") as read:
+        stream: Any = container.add_stream_from_template(read.streams.video[0], opaque=True)
+    stream.codec_context.codec_tag, stream.codec_context.bits_per_coded_sample = "Hap5", 32
+    stream.codec_context.framerate, stream.time_base = output.fps, 1 / output.fps
+    return stream
 
 
 def key_packet(data: bytes, index: int) -> av.Packet:

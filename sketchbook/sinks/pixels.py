@@ -27,10 +27,18 @@ def as_video_frame(frame: Frame) -> VideoFrame:
     return VideoFrame.from_numpy_buffer(as_bgra(frame), "bgra")
 
 
-def to_image(frame: Frame) -> Image:
+def to_image(frame: Frame, transparent: bool = False) -> Image:
+    """RGB, or RGBA with straight alpha."""
     from PIL import Image
 
-    return Image.frombytes("RGB", (frame.shape[1], frame.shape[0]), as_bgra(frame), "raw", "BGRX")
+    mode, layout = ("RGBA", "BGRa") if transparent else ("RGB", "BGRX")
+    return Image.frombytes(mode, (frame.shape[1], frame.shape[0]), as_bgra(frame), "raw", layout)
+
+
+def straightened(frame: Frame) -> Frame:
+    """A copy of a transparent frame, whose colours are no longer multiplied by alpha."""
+    data = to_image(frame, transparent=True).tobytes("raw", "BGRA")
+    return np.frombuffer(bytearray(data), np.uint32).reshape(frame.shape)
 
 
 def to_yuv(

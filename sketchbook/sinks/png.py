@@ -12,39 +12,45 @@ import numpy as np
 from isal import isal_zlib
 
 from sketchbook.ports import Frame
-from sketchbook.sinks.pixels import as_bgra
+from sketchbook.sinks.pixels import as_bgra, straightened
 
 _STRIP_PIXELS = 1 << 18
 _FILTER_UP = 2
+_RGB, _RGBA = 2, 6
 
 
-def write_png(file: BinaryIO, frame: Frame, quality: str, comment: str) -> None:
+def write_png(
+    file: BinaryIO, frame: Frame, quality: str, comment: str, transparent: bool = False
+) -> None:
     def chunk(kind: bytes, data: bytes) -> None:
         file.write(struct.pack(">I4s", len(data), kind))
         file.write(data)
         file.write(struct.pack(">I", isal_zlib.crc32(data, zlib.crc32(kind))))
 
     height, width = frame.shape
+    channels, color_type = ((2, 1, 0, 3), _RGBA) if transparent else ((2, 1, 0), _RGB)
     file.write(b"\x89PNG\r\n\x1a\n")
-    chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0))  # 8-bit RGB
+    chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, color_type, 0, 0, 0))
     chunk(b"sRGB", b"\0")
     if comment:
         chunk(b"iTXt", b"Comment\0\0\0\0\0" + comment.encode())
 
     deflate = zlib.compressobj(6) if quality == "best" else isal_zlib.compressobj(1)
-    pixels = as_bgra(frame)
-    above = np.zeros_like(pixels[0])
+    above = np.zeros((width, 4), np.uint8)
     rows = _STRIP_PIXELS // width
     for top in range(0, height, rows):
-        strip = pixels[top : top + rows]
+        part = frame[top : top + rows]
+        strip = as_bgra(straightened(part) if transparent else part)
         change = np.empty_like(strip)
         np.subtract(strip[0], above, out=change[0])
         np.subtract(strip[1:], strip[:-1], out=change[1:])
         above = strip[-1]
-        lines = np.empty((len(strip), 1 + 3 * width), np.uint8)
+        lines = np.empty((len(strip), 1 + len(channels) * width), np.uint8)
         lines[:, 0] = _FILTER_UP
-        for channel in range(3):  # numpy is far slower at reversing an axis of three
-            lines[:, 1 + channel :: 3] = change[..., 2 - channel]
+        for place, channel in enumerate(
+            channels
+        ):  # numpy is far slower at reversing an axis of three
+            lines[:, 1 + place :: len(channels)] = change[..., channel]
         if data := deflate.compress(lines.data):
             chunk(b"IDAT", data)
     chunk(b"IDAT", deflate.flush())

@@ -25,7 +25,7 @@ _WAITING_BYTES = 100 << 20
 def _write_picture(file: BinaryIO, frame: Frame, output: Output, codec: str) -> None:
     comment = as_comment(output.recipe)
     if codec == "png":
-        write_png(file, frame, output.quality, comment)
+        write_png(file, frame, output.quality, comment, output.transparent)
         return
     # Given a real file, Pillow does not notice that a full disk took only part of its last block.
     encoded = io.BytesIO()

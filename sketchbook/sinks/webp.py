@@ -19,7 +19,8 @@ _SETTINGS: dict[str, dict[str, int]] = {
 }
 _LONGEST_SIDE = 16_383
 _LARGEST_FILE = 2**32 - 2**17  # leaves room for the recipe
-_ANIMATED, _HAS_EXIF, _NO_BLENDING = 0x02, 0x08, b"\x02"
+_ANIMATED, _HAS_EXIF, _HAS_ALPHA, _NO_BLENDING = 0x02, 0x08, 0x10, b"\x02"
+_VP8X_BYTES = 18
 
 
 class WebP(Animation):
@@ -38,17 +39,22 @@ class WebP(Animation):
 
     def header(self) -> bytes:
         flags = _ANIMATED | (_HAS_EXIF if self._comment else 0)
-        black_and_endless = b"\0\0\0\xff\0\0"
+        flags |= _HAS_ALPHA if self.output.transparent else 0
+        ground, endless = bytes(4) if self.output.transparent else b"\0\0\0\xff", bytes(2)
         return (
             b"RIFF\0\0\0\0WEBP"
             + _chunk(b"VP8X", struct.pack("<I", flags) + self._extent)
-            + _chunk(b"ANIM", black_and_endless)
+            + _chunk(b"ANIM", ground + endless)
         )
 
     def encode(self, frame: Frame) -> bytes:
         still = io.BytesIO()
-        to_image(frame).save(still, "WEBP", **_SETTINGS[self.output.quality])
-        return still.getvalue()[len(b"RIFF....WEBP") :]
+        to_image(frame, self.output.transparent).save(
+            still, "WEBP", **_SETTINGS[self.output.quality]
+        )
+        chunks = still.getvalue()[len(b"RIFF....WEBP") :]
+        # A lossy still with alpha has a header of its own, which a frame may not.
+        return chunks[_VP8X_BYTES:] if chunks.startswith(b"VP8X") else chunks
 
     def append(self, picture: bytes, delay: int) -> None:
         if self.file.file.tell() + len(picture) > _LARGEST_FILE:
