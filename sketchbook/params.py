@@ -5,10 +5,13 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar, overload
 
+from sketchbook.colors import as_hex
+from sketchbook.colors import rgb as rgb
+from sketchbook.colors import rgba as rgba
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.events import Value
 
@@ -22,7 +25,7 @@ class Knob(Generic[T]):
     """What every kind of parameter shares. Values live on the running sketch, not here."""
 
     kind: str
-    """float, int, bool, choice, color, point or file."""
+    """float, int, bool, choice, color, point, text or file."""
 
     def __init__(self, default: Value, *, unit: str = "", help: str = "") -> None:
         self.name, self.unit, self.help = "default", unit, help
@@ -102,7 +105,7 @@ class Param(Knob[T]):
             self.kind, low, high = "bool", 0, 1
         elif not isinstance(default, int | float):
             raise SketchbookError(
-                "Param holds a number or a bool. Use Choice, Color, Point or File."
+                "Param holds a number or a bool. Use Choice, Color, Point, Text or File."
             )
         elif low is None or high is None or not -math.inf < low < high < math.inf:
             raise SketchbookError("A number needs a range from low to high: Param(0.5, 0, 1).")
@@ -195,28 +198,31 @@ class Choice(Knob[str]):
 
 
 class Color(Knob[str]):
-    """A CSS colour, read as `#rrggbb`."""
+    """A CSS colour, read as `#rrggbb`, or `#rrggbbaa` if it is not opaque."""
 
     kind = "color"
 
     def parse(self, raw: object, *, clamp: bool = False) -> Value:
         try:
-            channels = rgb(raw)
+            channels = rgba(raw, brightest=1)
         except SketchbookError:
             raise self._refusal(raw) from None
         if not (clamp or 0 <= min(channels) <= max(channels) <= 1):
             raise self._refusal(raw)
-        return "#" + "".join(f"{round(255 * min(max(c, 0), 1)):02x}" for c in channels)
+        return as_hex(channels)
 
     def between(self, start: str, end: str, share: float) -> Value:
-        pairs = zip(rgb(start), rgb(end), strict=True)
-        return self.parse([a + (b - a) * share for a, b in pairs], clamp=True)
+        (*old, was), (*new, will) = rgba(start), rgba(end)
+        alpha = was + (will - was) * share
+        # Each end counts by its alpha, as in CSS, so a glide from `transparent` is never dark.
+        part = share * will / alpha if alpha else share
+        return as_hex([*(a + (b - a) * part for a, b in zip(old, new, strict=True)), alpha])
 
     def extremes(self) -> list[Value]:
         return ["#000000", "#ffffff"]
 
     def accepts(self) -> str:
-        return "a colour such as #ffd27a, teal or 1,0.8,0.5"
+        return "a colour such as #ffd27a, teal, 1,0.8,0.5 or 255,204,128"
 
 
 class Point(Knob[tuple[float, float]]):
@@ -253,6 +259,33 @@ class Point(Knob[tuple[float, float]]):
         return f"x,y, each {self.low:g} to {self.high:g}"
 
 
+class Text(Knob[str]):
+    """Words in any script, on one line or several."""
+
+    kind = "text"
+    longest = 1000
+
+    def __init__(self, default: str = "", *, help: str = "") -> None:
+        super().__init__(default, help=help)
+
+    def parse(self, raw: object, *, clamp: bool = False) -> Value:
+        words = raw if isinstance(raw, list | tuple) else [raw]  # Max and Pd send each word apart.
+        if not all(isinstance(word, str | int | float) for word in words):
+            raise self._refusal(raw)
+        text = " ".join(f"{word:.7g}" if isinstance(word, float) else str(word) for word in words)
+        if len(text) > self.longest and not clamp:
+            raise self._refusal(raw)
+        # Control codes would reach terminals, and a file cannot hold half a surrogate pair.
+        text = re.sub(r"\r\n?", "\n", text[: self.longest])
+        return re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "", text)
+
+    def extremes(self) -> list[Value]:
+        return [""]
+
+    def accepts(self) -> str:
+        return f"text of up to {self.longest:,} characters"
+
+
 class File(Knob[Path | None]):
     """A file, read as a `Path` or None. It is watched, and kept in the take."""
 
@@ -278,29 +311,6 @@ class File(Knob[Path | None]):
 
     def accepts(self) -> str:
         return "a file's path"
-
-
-def rgb(color: Any) -> tuple[float, float, float]:
-    """Red, green and blue from 0 to 1, out of a CSS colour or three such numbers."""
-    try:
-        levels = _spelt(color) if isinstance(color, str) else color
-        red, green, blue = (float(level) for level in levels)
-        if math.isfinite(red + green + blue):
-            return red, green, blue
-    except (TypeError, ValueError, OverflowError):
-        pass
-    raise SketchbookError(f"{str(color)[:60]!r} is not a colour. Try '#ffd27a' or (1, 0.8, 0.5).")
-
-
-@lru_cache(maxsize=256)
-def _spelt(color: str) -> list[Any]:
-    from PIL import ImageColor
-
-    if re.fullmatch(r"[\d.,()\[\] ]+,[\d.,()\[\] ]+", color[:99]):
-        return _listed(color)
-    # A shell takes an unquoted # for a comment, so people leave it out.
-    css = re.sub(r"(?i)^(?=[\da-f]{6}$)", "#", color.strip())
-    return [level / 255 for level in ImageColor.getrgb(css)[:3]]
 
 
 def _setter(key: str | None, change: Callable[[Any], None]) -> Callable[[Any], None]:

@@ -41,7 +41,7 @@ def test_what_people_type(knob, typed, value):
         (COUNT, ["1.5", 0], "a whole number"),
         (SWITCH, ["maybe", 2], "true or false"),
         (CHOICE, ["duble-slit", 3, -1], "double-slit"),
-        (COLOR, ["#12", "blurple", [255, 128, 0], [1, 0], 5], "#ffd27a"),
+        (COLOR, ["#12", "blurple", [300, 128, 0], [1, 0], 5], "#ffd27a"),
         (POINT, ["1", "1,2,3", "3,0", "a,b", 1], "x,y"),
         (FILE, [5, "a\0b", "a" * 5000], "path"),
     ],

@@ -1,6 +1,8 @@
-"""Colour ramps, by any name that the cmap library knows or as a list of colours."""
+"""Colour ramps, by any name that the cmap library knows, as a list of colours, or from a file."""
 
 import logging
+import os
+import re
 from functools import lru_cache
 from typing import Any
 
@@ -10,7 +12,8 @@ from sketchbook import compute
 from sketchbook.compute.maths import Array, clamp, f32, i32, where
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.events import Value
-from sketchbook.params import Choice, rgb
+from sketchbook.media.palette_files import ENDINGS, read_palette
+from sketchbook.params import LONGEST_TEXT, Choice, rgb
 
 LEVELS = 2048
 DEAD_LEVEL, DEAD_COLOR = LEVELS, (0.9, 0.04, 0.06)
@@ -25,12 +28,31 @@ OURS = {
 MENU = (*OURS, "ice", "magma", "inferno", "viridis", "mako", "twilight", "berlin", "gray")
 
 
+def spelt(name: str | os.PathLike[str]) -> str:
+    """A name as it is, and a path from `world.file` or `sb.File` as the file's colours."""
+    if isinstance(name, str):
+        return name
+    if not isinstance(name, os.PathLike):
+        raise SketchbookError(f"A palette is a name or a file's path, not {str(name)[:60]!r}.")
+    path = os.fspath(name)
+    return _read(path, os.stat(path).st_mtime_ns) if os.path.exists(path) else read_palette(path)
+
+
+@lru_cache(maxsize=64)
+def _read(path: str, modified: int) -> str:
+    return read_palette(path)
+
+
 @lru_cache(maxsize=64)
 def colors(name: str) -> np.ndarray:
     """(LEVELS, 3) of red, green and blue."""
     shares = np.linspace(0, 1, LEVELS)
-    if "," in (text := OURS.get(name, name)):
-        stops = np.array([rgb(color) for color in text.split(",")])
+    if name.lower().endswith(ENDINGS):  # It would be missing from the take.
+        raise SketchbookError(
+            "A palette file is named with --set or in a preset, or in code with world.file(name)."
+        )
+    if len(listed := re.split(r",(?![^()]*\))", OURS.get(name, name))) > 1:
+        stops = np.array([rgb(color) for color in listed])
         return np.stack([np.interp(shares, np.linspace(0, 1, len(stops)), c) for c in stops.T], 1)
     import cmap
 
@@ -45,12 +67,12 @@ def colors(name: str) -> np.ndarray:
 
 def table(name: str) -> Array:
     """For `entry`. Ten bits a channel are enough not to band, and need only one load."""
-    return _tables(name, compute.device())[0]
+    return _tables(spelt(name), compute.device())[0]
 
 
 def pixel_table(name: str) -> Array:
     """Each entry of `table` as four pixels, which are rounded up from none to three quarters."""
-    return _tables(name, compute.device())[1]
+    return _tables(spelt(name), compute.device())[1]
 
 
 @lru_cache(maxsize=64)
@@ -84,14 +106,14 @@ def look_up(ramp: Array, share: float) -> tuple[float, float, float]:
     return entry(ramp, level_of(share))
 
 
-def palette(name: str, shares: Any) -> np.ndarray:
+def palette(name: str | os.PathLike[str], shares: Any) -> np.ndarray:
     """The colours at these shares, from 0 to 1, of a palette: one more axis of red, green, blue."""
     places = np.nan_to_num(compute.to_numpy(shares)).clip(0, 1) * (LEVELS - 1) + 0.5
-    return colors(name).astype(np.float32)[places.astype(int)]
+    return colors(spelt(name)).astype(np.float32)[places.astype(int)]
 
 
 class Palette(Choice):
-    """A parameter that offers a menu, and also takes any other palette's name."""
+    """A parameter that offers a menu, and also takes any other palette's name, or a file's."""
 
     def __init__(self, default: str = "deep", *, help: str = "") -> None:
         super().__init__(default, dict.fromkeys((default, *MENU)), help=help)
@@ -101,8 +123,11 @@ class Palette(Choice):
     def parse(self, raw: object, *, clamp: bool = False) -> Value:
         if not isinstance(raw, str) or raw in self.choices:
             return super().parse(raw, clamp=clamp)
-        if len(raw) > 400:
-            raise SketchbookError(f"{self.name} takes at most 400 characters.")
+        if len(raw) > LONGEST_TEXT:
+            raise SketchbookError(f"{self.name} takes at most {LONGEST_TEXT:,} characters.")
+        # A take holds the colours. What is played or comes over the network never opens a file.
+        if not clamp and raw.strip().lower().endswith(ENDINGS):
+            return read_palette(raw.strip())
         name = raw.strip().lower()
         if name not in self.choices:
             colors(name)
@@ -112,4 +137,4 @@ class Palette(Choice):
         return [self.choices[-1]]
 
     def accepts(self) -> str:
-        return f"{super().accepts()}, any cmap name, or colours with commas between"
+        return f"{super().accepts()}, any cmap name, a .gpl or .hex file, or colours with commas between"

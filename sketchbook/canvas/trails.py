@@ -29,6 +29,7 @@ def coloring(particles: Particles, by: str, palette: str, picture: Array) -> mar
     """Each particle fades in at birth and out before death."""
     if picture is None and by not in MEASURES:
         raise unknown("colouring", by, MEASURES)
+    palette = palettes.spelt(palette)
     source = _ramp(palette, by, compute.device()) if picture is None else compute.flat(picture)
     color = _colorer(MEASURES.index(by) if picture is None else -1)
     return marks.Coloring(color, (particles.age, source, 1 / max(particles.stride, 1e-9)))

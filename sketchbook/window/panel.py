@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sketchbook import events as ev
-from sketchbook.params import Choice, Knob, Param, Point, rgb
+from sketchbook.params import Choice, Knob, Param, Point, rgba
 from sketchbook.ports import LayerState, ShowState
 from sketchbook.window.hud import ACCENT, DIM, INK, LINE, fitted, label, slab
 
@@ -193,18 +193,24 @@ class Panel:
                 for i, axis in enumerate("xy")
             ]
         if knob.kind == "color":
-            hsv = colorsys.rgb_to_hsv(*rgb(value))
+            red, green, blue, alpha = rgba(value)
+            hsva = *colorsys.rgb_to_hsv(red, green, blue), alpha
+            titles = f"{name} hue", "   saturation", "   brightness", "   alpha"
+            # Most colours are opaque, and a fourth row for each would crowd the panel.
+            shown = 4 if alpha < 1 or len(str(knob.default)) > len("#rrggbb") else 3
             return [
                 Row(
                     title,
                     value if i == 0 else "",
-                    hsv[i],
-                    part(hsv, i, lambda s: colorsys.hsv_to_rgb(*s)),
+                    hsva[i],
+                    part(hsva, i, lambda s: (*colorsys.hsv_to_rgb(*s[:3]), s[3])),
                     knob=name,
-                    swatch=value.upper() if i == 0 else "",
+                    swatch=value[:7].upper() if i == 0 else "",
                 )
-                for i, title in enumerate((f"{name} hue", "   saturation", "   brightness"))
+                for i, title in enumerate(titles[:shown])
             ]
+        if knob.kind == "text":
+            return [Row(name, " / ".join(value.splitlines()) + tie)]
         return self._menu_rows(
             name,
             os.path.basename(value or "none"),
