@@ -3,9 +3,10 @@
 There may be millions, so nearly all the work is done where it runs in lanes: in `describing`.
 """
 
+from functools import cache
 from typing import Any
 
-from sketchbook.canvas.raster import dimmed, ink_of, near_window, segment, stain
+from sketchbook.canvas.raster import dimmed, ink_of, near_window, segment, staining
 from sketchbook.compute.device import Kernel, wrapping
 from sketchbook.compute.maths import Array, accumulate_shorts, f32, floor, i32, sqrt, u32, where
 
@@ -57,29 +58,38 @@ def _index(col: int, row: int, cols: int) -> int:
     return (row >> 8) * cols + (col >> 8)
 
 
-def lay(record: Any, ink: Array, window: Any, *args: Any) -> None:
-    first, last, between, color = record
-    if first < 0:
-        _lay_long(LONG_FORM - first, last, between, ink_of(color), ink, window)
-        return
-    start, size, amounts = window[0] * window[2], u32(window[1] * window[2]), ink_of(color)
-    first, last = first - start, last - start
-    # Neighbours often share a pixel, and in this order each has less of a wait for the other's sum.
-    for at in (first, last + ((between << 16) >> 16), first + (between >> 16), last):
-        if u32(at) < size:
-            accumulate_shorts(ink, u32(at), amounts)
+@cache
+def laying(add: Kernel = accumulate_shorts) -> Kernel:
+    lay_long = _laying_long(staining(add))
+
+    def lay(record: Any, ink: Array, window: Any, *args: Any) -> None:
+        first, last, between, color = record
+        if first < 0:
+            lay_long(LONG_FORM - first, last, between, ink_of(color), ink, window)
+            return
+        start, size, amounts = window[0] * window[2], u32(window[1] * window[2]), ink_of(color)
+        first, last = first - start, last - start
+        # Neighbours often share a pixel, and in this order each has less of a wait for the other's sum.
+        for at in (first, last + ((between << 16) >> 16), first + (between >> 16), last):
+            if u32(at) < size:
+                add(ink, u32(at), amounts)
+
+    return lay
 
 
-def _lay_long(col: int, row: int, stride: int, amounts: int, ink: Array, window: Any) -> None:
-    right, down, fours = stride >> 22, (stride << 10) >> 22, stride & 4095
-    if fours >= 16:
-        first, last = near_window(f32(row + 2 * down) / 256, f32(down) / 64, fours, window)
-        first = max(first - 1, 0)
-        col, row = col + 4 * first * right, row + 4 * first * down
-        fours = min(last + 1, fours) - first
-    for _ in range(fours):
-        stain(ink, col >> 8, row >> 8, window, amounts)
-        stain(ink, (col + right) >> 8, (row + down) >> 8, window, amounts)
-        stain(ink, (col + 2 * right) >> 8, (row + 2 * down) >> 8, window, amounts)
-        stain(ink, (col + 3 * right) >> 8, (row + 3 * down) >> 8, window, amounts)
-        col, row = col + 4 * right, row + 4 * down
+def _laying_long(stain: Kernel) -> Kernel:
+    def lay_long(col: int, row: int, stride: int, amounts: int, ink: Array, window: Any) -> None:
+        right, down, fours = stride >> 22, (stride << 10) >> 22, stride & 4095
+        if fours >= 16:
+            first, last = near_window(f32(row + 2 * down) / 256, f32(down) / 64, fours, window)
+            first = max(first - 1, 0)
+            col, row = col + 4 * first * right, row + 4 * first * down
+            fours = min(last + 1, fours) - first
+        for _ in range(fours):
+            stain(ink, col >> 8, row >> 8, window, amounts)
+            stain(ink, (col + right) >> 8, (row + down) >> 8, window, amounts)
+            stain(ink, (col + 2 * right) >> 8, (row + 2 * down) >> 8, window, amounts)
+            stain(ink, (col + 3 * right) >> 8, (row + 3 * down) >> 8, window, amounts)
+            col, row = col + 4 * right, row + 4 * down
+
+    return lay_long

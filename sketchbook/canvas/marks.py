@@ -1,23 +1,26 @@
 """Anti-aliased dots and strokes."""
 
 import math
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.canvas import faint, raster
+from sketchbook.canvas import crowds, faint, far, raster
 from sketchbook.canvas.compositor import Compositor, pack
-from sketchbook.compute.device import Box, Kernel
+from sketchbook.colors import BRIGHTEST, SCALES, rgba
+from sketchbook.compute.device import Box, Kernel, wrapping
 from sketchbook.compute.maths import (
     Array,
+    accumulate,
+    accumulate_shorts,
     clamp,
     exp,
     i32,
     u32,
 )
 from sketchbook.errors import SketchbookError
-from sketchbook.params import rgb
 
 HAIRLINE = 2.5
 """Up to this many pixels wide, a mark is laid down as a row of points."""
@@ -30,7 +33,7 @@ class Coloring(NamedTuple):
     color_of: Kernel
     """`color_of(i, starts, ends, size, *args)` gives a mark's colour, as `with_alpha` packs it."""
     args: tuple[Any, ...]
-    tint: tuple[float, float, float] = (1.0, 1.0, 1.0)
+    tint: tuple[float, float, float, float] = (1.0, 1.0, 1.0, 1.0)
     """One colour for all goes here, where overlaps cannot bleach it."""
 
 
@@ -38,40 +41,59 @@ def draw(
     onto: Compositor, starts: Any, ends: Any, width: float, color: Any, opacity: float, blend: str
 ) -> None:
     """Strokes from `starts` to `ends`, or dots `width` across where `ends` is None."""
-    starts = _places(starts)
-    ends = None if ends is None else _places(ends)
-    if ends is not None and ends.shape != starts.shape:
-        raise SketchbookError(f"There are {len(starts)} starts but {len(ends)} ends.")
+    starts, ends = (_places(starts), None) if ends is None else _stroke_ends(starts, ends)
     if not 0 <= width <= 8:
         raise SketchbookError(f"A mark is from 0 to 8 canvas heights across, not {width}.")
     color_of, coloring, tint = _coloring(color, len(starts))
     box = _bounds(onto, starts, ends, width)
-    if len(starts) and box[0] < box[1] and box[2] < box[3]:
-        across, dots, adds = float(width * onto.height), ends is None, blend == "add"
-        describe, item = (
-            raster.by_index,
-            (raster.wide if across > HAIRLINE else raster.hairline)(dots),
+    if not (len(starts) and box[0] < box[1] and box[2] < box[3]):
+        return
+    across, dots, adds = float(width * onto.height), ends is None, blend == "add"
+    opacity *= tint[3]
+    describe, laying = (
+        raster.by_index,
+        partial(raster.wide if across > HAIRLINE else raster.hairline, dots),
+    )
+    if opacity < FAINT and across <= HAIRLINE and not dots:
+        describe, laying = faint.describing, partial(faint.laying)
+        # Its points cannot hold more ink than a pixel does, so width is traded for opacity.
+        opacity, across = opacity * across / faint.ACROSS, faint.ACROSS
+    places = compute.flat(starts), compute.flat(starts if dots else ends)
+    shape, area = (*places, across, (float(onto.width), float(onto.height))), onto.pixels.shape
+
+    def ink(color_of: Kernel, add: Kernel = accumulate_shorts) -> compute.Scatter:
+        args = *shape, *coloring
+        return compute.Scatter(
+            describe(color_of), laying(add), len(starts), args, area, np.uint64, shape
         )
-        if opacity < FAINT and across <= HAIRLINE and not dots:
-            describe, item = faint.describing, faint.lay
-            # Its points cannot hold more ink than a pixel does, so width is traded for opacity.
-            opacity, across = opacity * across / faint.ACROSS, faint.ACROSS
-        places = compute.flat(starts), compute.flat(starts if dots else ends)
-        shape = *places, across, (float(onto.width), float(onto.height))
-        ink = compute.Scatter(
-            describe(color_of),
-            item,
-            len(starts),
-            (*shape, *coloring),
-            onto.pixels.shape,
-            np.uint64,
-            shape,
-        )
-        opacity = float(max(opacity, 0) if adds else min(max(opacity, 0), 1))
-        thinning = math.log(max(1 - opacity, 1e-9))
-        onto.paint(
-            _added if adds else _covered, tint, opacity, thinning, blend=blend, box=box, after=ink
-        )
+
+    opacity = float(max(opacity, 0) if adds else min(max(opacity, 0), 1))
+    look, shade = (
+        (tint[:3], opacity, math.log(max(1 - opacity, 1e-9))),
+        _added if adds else _covered,
+    )
+    paint = partial(onto.paint, blend=blend, box=box)
+    if color_of is not _listed or len(starts) < crowds.FEWEST or onto.skipping:
+        return paint(_plainly(shade), look, after=ink(color_of))
+    crowded = onto.scratch("crowded", area, np.uint8)
+    paint(crowds.unless_crowded(shade), look, crowded, after=ink(color_of))
+    if compute.to_numpy(crowded)[box[0] : box[1], box[2] : box[3]].view(bool).any():
+        kept = onto.scratch("crowds' green and blue", area, np.uint64)
+        lower, upper = (ink(crowds.half_of(color_of, shift), accumulate) for shift in (0, 16))
+        compute.after(lower, crowds.keep, box, kept)
+        paint(crowds.where_crowded(shade), look, crowded, kept, after=upper)
+
+
+def _stroke_ends(starts: Any, ends: Any) -> tuple[Array, Array]:
+    given = [each if compute.on_card(each) else np.asarray(each) for each in (starts, ends)]
+    starts, ends = map(_places, given)
+    if ends.shape != starts.shape:
+        raise SketchbookError(f"There are {len(starts)} starts but {len(ends)} ends.")
+    # With one end near, or none with digits to lose, the kernels' own 32 bits are enough.
+    precise = [each for each in given if each.dtype != np.float32 and not compute.on_card(each)]
+    if precise and len(starts) and not -far.FAR <= precise[0].min() <= precise[0].max() <= far.FAR:
+        starts, ends = map(_places, far.pulled_in_exactly(*map(compute.to_numpy, given)))
+    return starts, ends
 
 
 def _places(values: Any) -> Array:
@@ -88,12 +110,34 @@ def _coloring(color: Any, count: int) -> Coloring:
         return color
     shape = getattr(color, "shape", ())
     if len(shape) < 2:
-        return Coloring(_white, (), rgb(color))
+        return Coloring(_white, (), rgba(color))
     if shape not in ((count, 3), (count, 4)):
         raise SketchbookError(
             f"Colours for {count} marks have the shape ({count}, 3 or 4), not {shape}."
         )
-    return Coloring(_listed, (compute.array(color),))
+    return Coloring(_listed, (compute.array(_from_0_to_1(color)),))
+
+
+def _from_0_to_1(colors: Array) -> Array:
+    """Bytes and other whole numbers are out of 255. Floats are judged by a few, which is quick."""
+    if colors.dtype == np.uint8:
+        return compute.to_numpy(colors) * np.float32(1 / 255)
+    if not len(colors):
+        return colors
+    if compute.on_card(colors):
+        some = colors[:FEW].copy_to_host()
+    else:
+        some = colors[:: len(colors) // FEW + 1] if colors.dtype.kind == "f" else colors
+    if not some.max() > BRIGHTEST:
+        return colors
+    if some.max() <= 255 and not (some[:, :3] % 1).any():
+        levels = compute.to_numpy(colors).astype(np.float32)
+        levels[:, : 4 if some[:, -1].max() > 1 else 3] /= 255
+        return levels
+    peaks = some.max(axis=1)
+    if np.median(peaks[peaks > 0]) > BRIGHTEST:  # A few wild values are only clamped.
+        raise SketchbookError(f"These colours reach {some.max():g}. {SCALES}")
+    return colors
 
 
 def _white(i: int, starts: Array, ends: Array, size: Any) -> int:
@@ -131,18 +175,22 @@ def _bounds(onto: Compositor, starts: Array, ends: Array, width: float) -> Box:
     return onto.whole if most else (int(top), int(bottom), int(left), int(right))
 
 
-def _added(
-    y: int, x: int, ink: int, tint: Any, opacity: float, thinning: float
-) -> tuple[float, ...]:
-    _, green, red, blue = raster.ink_sums(ink)
+@wrapping
+def _plainly(shade: Kernel) -> Kernel:
+    def color(y: int, x: int, ink: int, look: Any) -> tuple[float, ...]:
+        return shade(raster.ink_sums(ink), look)
+
+    return color
+
+
+def _added(sums: Any, look: Any) -> tuple[float, ...]:
+    (_, green, red, blue), (tint, opacity, _thinning) = sums, look
     return red * tint[0], green * tint[1], blue * tint[2], opacity * (1 / 255)
 
 
-def _covered(
-    y: int, x: int, ink: int, tint: Any, opacity: float, thinning: float
-) -> tuple[float, ...]:
+def _covered(sums: Any, look: Any) -> tuple[float, ...]:
     """The marks' mean colour. Each further mark covers its share of what still shows."""
-    cover, green, red, blue = raster.ink_sums(ink)
+    (cover, green, red, blue), (tint, opacity, thinning) = sums, look
     scale, depth = 1.0 / max(cover, 1.0), cover * (1 / 255)
     shows = (1.0 - opacity * min(depth, 1.0)) * exp(max(depth - 1.0, 0.0) * thinning)
     return red * scale * tint[0], green * scale * tint[1], blue * scale * tint[2], 1.0 - shows

@@ -8,6 +8,7 @@ import math
 from functools import cache
 from typing import Any
 
+from sketchbook.canvas.far import is_far, pulled_in
 from sketchbook.compute.access import pair
 from sketchbook.compute.device import Kernel, wrapping
 from sketchbook.compute.maths import (
@@ -72,9 +73,18 @@ def weighted(colors: int, weight: float) -> int:
     return ((colors * u64(i32(weight)) + HALVES) >> 8) & LOW_BYTES
 
 
-def stain(ink: Array, col: int, row: int, window: Any, amounts: int) -> None:
-    if within(window, row, col):
-        accumulate_shorts(ink, place(window, row, col), amounts)
+@cache
+def staining(add: Kernel) -> Kernel:
+    """`add` is `accumulate_shorts`, or `accumulate` where the ink is two sums of 32 bits."""
+
+    def stain(ink: Array, col: int, row: int, window: Any, amounts: int) -> None:
+        if within(window, row, col):
+            add(ink, place(window, row, col), amounts)
+
+    return stain
+
+
+stain = staining(accumulate_shorts)
 
 
 def _clipped(
@@ -95,6 +105,10 @@ def segment(i: int, starts: Array, ends: Array, size: Any) -> tuple[float, float
     across, down = abs(x - 0.5 * width) + abs(dx), abs(y - 0.5 * height) + abs(dy)
     if not in_any_lane(not ((across < 0.5 * width) & (down < 0.5 * height))):
         return x, y, dx, dy
+    far = is_far(start[0], start[1], end[0], end[1])
+    x0, y0, x1, y1 = pulled_in(start[0], start[1], end[0], end[1])
+    x, y = where(far, x0 * height, x), where(far, y0 * height, y)
+    dx, dy = where(far, x1 * height - x, dx), where(far, y1 * height - y, dy)
     first, last = _clipped(
         y, dy, -3.0, height + 3.0, _clipped(x, dx, -3.0, width + 3.0, (0.0, 1.0))
     )
@@ -106,8 +120,9 @@ def segment(i: int, starts: Array, ends: Array, size: Any) -> tuple[float, float
 
 
 @cache
-def hairline(dots: bool) -> Kernel:
+def hairline(dots: bool, add: Kernel = accumulate_shorts) -> Kernel:
     """Points at most a pixel apart, in strands at most a pixel apart, share the mark's area."""
+    point = _pointing(add)
 
     def thin(
         record: Any, ink: Array, window: Any, starts: Array, ends: Array, across: float, size: Any
@@ -130,7 +145,7 @@ def hairline(dots: bool) -> Kernel:
             px, py = x + 0.5 * dx + aside * side_x - 0.5, y + 0.5 * dy + aside * side_y - 0.5
             first, last = near_window(py, dy, points, window)
             for k in range(first, last):
-                _point(ink, px + f32(k) * dx, py + f32(k) * dy, window, colors, weight)
+                point(ink, px + f32(k) * dx, py + f32(k) * dy, window, colors, weight)
 
     return thin
 
@@ -144,38 +159,45 @@ def near_window(top: float, down: float, count: int, window: Any) -> tuple[int, 
     return i32(min(first, f32(count))), min(i32(max(last, 0.0)) + 1, i32(count))
 
 
-def _point(ink: Array, x: float, y: float, window: Any, colors: int, weight: float) -> None:
-    left, top = floor(x), floor(y)
-    col, row, right, lower = i32(left), i32(top), x - left, (y - top) * weight
-    upper = weight - lower
-    a, b = weighted(colors, upper - upper * right + 0.5), weighted(colors, upper * right + 0.5)
-    c, d = weighted(colors, lower - lower * right + 0.5), weighted(colors, lower * right + 0.5)
-    if within(window, row, col) & within(window, row + 1, col + 1):
-        at = place(window, row, col)
-        accumulate_shorts(ink, at, a)
-        accumulate_shorts(ink, at + 1, b)
-        accumulate_shorts(ink, at + window[2], c)
-        accumulate_shorts(ink, at + window[2] + 1, d)
-    else:
-        stain(ink, col, row, window, a)
-        stain(ink, col + 1, row, window, b)
-        stain(ink, col, row + 1, window, c)
-        stain(ink, col + 1, row + 1, window, d)
+@cache
+def _pointing(add: Kernel) -> Kernel:
+    stain = staining(add)
+
+    def point(ink: Array, x: float, y: float, window: Any, colors: int, weight: float) -> None:
+        left, top = floor(x), floor(y)
+        col, row, right, lower = i32(left), i32(top), x - left, (y - top) * weight
+        upper = weight - lower
+        a, b = weighted(colors, upper - upper * right + 0.5), weighted(colors, upper * right + 0.5)
+        c, d = weighted(colors, lower - lower * right + 0.5), weighted(colors, lower * right + 0.5)
+        if within(window, row, col) & within(window, row + 1, col + 1):
+            at = place(window, row, col)
+            add(ink, at, a)
+            add(ink, at + 1, b)
+            add(ink, at + window[2], c)
+            add(ink, at + window[2] + 1, d)
+        else:
+            stain(ink, col, row, window, a)
+            stain(ink, col + 1, row, window, b)
+            stain(ink, col, row + 1, window, c)
+            stain(ink, col + 1, row + 1, window, d)
+
+    return point
 
 
 @cache
-def wide(dots: bool) -> Kernel:
+def wide(dots: bool, add: Kernel = accumulate_shorts) -> Kernel:
     """Each pixel's coverage, from its distance to the mark."""
+    stain = staining(add)
 
     def thick(
         record: Any, ink: Array, window: Any, starts: Array, ends: Array, across: float, size: Any
     ) -> None:
         (width, height), i = size, record[0]
-        x, y = (
-            (starts[2 * i] + ends[2 * i]) * 0.5 * height,
-            (starts[2 * i + 1] + ends[2 * i + 1]) * 0.5 * height,
-        )
-        dx, dy = ends[2 * i] * height - x, ends[2 * i + 1] * height - y
+        x0, y0, x1, y1 = starts[2 * i], starts[2 * i + 1], ends[2 * i], ends[2 * i + 1]
+        if not dots and is_far(x0, y0, x1, y1):
+            x0, y0, x1, y1 = pulled_in(x0, y0, x1, y1)
+        x, y = (x0 + x1) * 0.5 * height, (y0 + y1) * 0.5 * height
+        dx, dy = x1 * height - x, y1 * height - y
         half, radius = sqrt(dx * dx + dy * dy), 0.5 * across
         if not half + abs(x) + abs(y) < 1e8 or (half == 0.0 and not dots):
             return
