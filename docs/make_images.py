@@ -70,6 +70,7 @@ if __name__ == "__main__":
     still("wave", 1).crop((0, 0, 1920, 720)).save(IMAGES / "wave.jpg", quality=88)
     sheet("gallery.jpg", list(SKETCHES), 2, 1920)
     sheet("attractor.jpg", [str(IMAGES.parent.parent / "examples/attractor.py")], 1, 1280)
+    sheet("text.jpg", [str(IMAGES.parent.parent / "examples/greeting.py")], 1, 1280)
     sheet("connections.jpg", CONNECTIONS, 3, 1920)
     presets = [
         f"{sketch}{choice}"

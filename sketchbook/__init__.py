@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 # Names load on first use, because `sketchbook list` must not wait a second for numba.
 _HOMES = {
     "sketch": "Grid Input Pointer Sketch Tick World action output",
-    "params": "Choice Color File Param Point",
+    "params": "Choice Color File Param Point Text",
     "events": "Hit Sound",
     "errors": "SketchbookError",
     "discovery.hooks": "hookimpl",
@@ -15,6 +15,7 @@ _HOMES = {
     "compute.shaders": "deposit each_cell each_particle stamp",
     "fields.noise": "noise",
     "media.images": "read_image read_mask",
+    "media.text.placing": "text_mask",
     "media.wind": "read_wind",
     "app.live_show": "run",
     "app.rendering": "render",
@@ -49,12 +50,14 @@ if TYPE_CHECKING:
     from sketchbook.fields.noise import noise as noise
     from sketchbook.media.images import read_image as read_image
     from sketchbook.media.images import read_mask as read_mask
+    from sketchbook.media.text.placing import text_mask as text_mask
     from sketchbook.media.wind import read_wind as read_wind
     from sketchbook.params import Choice as Choice
     from sketchbook.params import Color as Color
     from sketchbook.params import File as File
     from sketchbook.params import Param as Param
     from sketchbook.params import Point as Point
+    from sketchbook.params import Text as Text
     from sketchbook.sketch import Grid as Grid
     from sketchbook.sketch import Input as Input
     from sketchbook.sketch import Pointer as Pointer

@@ -56,6 +56,10 @@ def marks():
     canvas.shade(glow, 9.0)
     canvas.dots(xy, 0.1, sb.palette("ember", xy[:, 1]), opacity=0.6)
     canvas.strokes(xy, xy[::-1], 0.03, "teal", opacity=0.02, blend="add")
+    canvas.dots(np.full((300, 2), 0.5), 0.1, np.tile([1, 0.4, 0.1], (300, 1)))  # a crowd
+    for width in (0.05, 0.2):
+        canvas.strokes(np.float32([[-1e9, 0.8]]), np.float32([[1e9, 0.8]]), width, "#ff880080")
+    canvas.text("A", (1.3, 0.5), 0.7)
     return packed(canvas)
 
 

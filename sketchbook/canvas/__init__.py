@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -61,6 +62,19 @@ class Canvas:
     ) -> None:  # fmt: skip
         """Straight lines, one for each row of `starts` and `ends`."""
         marks.draw(self.compositor, starts, ends, width, color, opacity, blend)
+
+    def text(
+        self, text: str, at: Sequence[float] | Array = None, size: float | None = None,
+        color: Color = "#ffffff", *, font: str | PathLike[str] | None = None, align: str = "center",
+        fit: float | None = None, opacity: float = 1.0, blend: str = "over",
+    ) -> None:  # fmt: skip
+        """Lines in any script, `size` (0.2) to the em, round `at` (the centre).
+
+        `fit` scales it to that width, but to no more than a `size` that is given.
+        """
+        from sketchbook.canvas import writing  # Sketches without text need not wait for HarfBuzz.
+
+        writing.draw(self.compositor, text, at, size, color, font, align, fit, opacity, blend)
 
     def particles(
         self, particles: Particles, color_by: str | Picture = "angle", palette: str = "aurora", *,

@@ -8,7 +8,7 @@ from sketchbook.events import MASTER
 from sketchbook.params import Knob
 from sketchbook.ports import LayerState, ShowState
 
-_DECLARED = ("kind", "unit", "help", "default", "low", "high", "log", "names", "choices")
+_DECLARED = ("kind", "unit", "help", "default", "low", "high", "log", "names", "choices", "longest")
 
 
 def describe(state: ShowState) -> str:

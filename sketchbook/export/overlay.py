@@ -80,7 +80,19 @@ def _typeset(source: str, before: str, size: tuple[int, int]) -> _Page:
     first = max(min((changed or [0])[0] - LINES // 3, len(lines) - LINES), 0)
     pitch = max(size[1] // (LINES + 2), 2)
     font, style = _font(max(round(pitch * 0.76), 1)), get_style_by_name("one-dark")
-    widths = [font.getlength(line.expandtabs(4)) for line in lines[first : first + LINES]]
+    pieces, widths = [], [0.0] * len(lines[first : first + LINES])
+    row, x = -first, 0.0
+    for kind, text in PythonLexer(stripnl=False, tabsize=4).get_tokens(source):
+        for number, piece in enumerate(text.split("\n")):
+            row, x = (row + 1, 0.0) if number else (row, x)
+            if piece and 0 <= row < len(widths):
+                color = style.style_for_token(kind)["color"]
+                plain = kind is Token.Name or color in (None, "ABB2BF")
+                pieces.append(
+                    (piece, pitch + x, (row + 1.5) * pitch, "#f2f4f8" if plain else f"#{color}")
+                )
+                x += font.getlength(piece) if piece.isascii() else _shaped(piece).width * font.size
+                widths[row] = x
     page = Image.new("RGBA", (min(int(max(widths, default=0)) + 2 * pitch, size[0]), size[1]))
     draw, flags = ImageDraw.Draw(page), np.zeros(size[1], np.float32)
     for row, width in enumerate(widths):
@@ -88,23 +100,30 @@ def _typeset(source: str, before: str, size: tuple[int, int]) -> _Page:
         flags[top : top + pitch] = first + row in changed
         if width:
             draw.rectangle((pitch * 0.7, top, pitch * 1.3 + width, top + pitch - 1), BACKING)
-    row, x = -first, float(pitch)
-    for kind, text in PythonLexer(stripnl=False, tabsize=4).get_tokens(source):
-        for number, piece in enumerate(text.split("\n")):
-            row, x = (row + 1, pitch) if number else (row, x)
-            if 0 <= row < LINES:
-                color = style.style_for_token(kind)["color"]
-                plain = kind is Token.Name or color in (None, "ABB2BF")
-                draw.text(
-                    (x, (row + 1.5) * pitch),
-                    piece,
-                    "#f2f4f8" if plain else f"#{color}",
-                    font,
-                    "lm",
-                )
-                x += font.getlength(piece)
+    for piece, x, y, color in pieces:
+        if piece.isascii():
+            draw.text((x, y), piece, color, font, "lm")
+        else:
+            _write_any_script(page, piece, font.size, x, y, color)
     words = np.frombuffer(page.tobytes("raw", "BGRA"), np.uint32).reshape(page.height, page.width)
     return _Page(compute.array(words, np.uint32), compute.array(flags))
+
+
+def _shaped(piece: str) -> Any:
+    from sketchbook.media.text import fonts, shaping
+
+    return shaping.typeset(piece[: shaping.LONGEST], fonts.find("monospace"))
+
+
+def _write_any_script(page: Any, piece: str, em: float, x: float, y: float, color: str) -> None:
+    """Pillow neither falls back on other fonts nor, on most systems, joins letters."""
+    from sketchbook.media.text import lettering
+
+    left, top, right, bottom = lettering.extent(_shaped(piece), em, x, y)
+    window = max(left, 0), max(top, 0), min(right, page.width), bottom
+    if window[0] < window[2]:
+        letters = lettering.draw(_shaped(piece), em, x, y, window)
+        page.alpha_composite(letters.image(color), window[:2])
 
 
 def _lay_over(y: int, x: int, out: Array, page: Array, changed: Array, flash: float) -> None:

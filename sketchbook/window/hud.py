@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sketchbook.ports import Remarks, ShowState
-from sketchbook.window import keys
+from sketchbook.window import keys, scripts
 
 INK, DIM, ACCENT, ALARM = "#E8ECF2", "#8C96A6", "#5FD4E0", "#FF7A70"
 SOFT = "#B4BDCA"
@@ -19,14 +19,22 @@ def slab(g: Any, x: float, y: float, width: float, height: float, alpha: int = 2
     g.rect(x, y, width, height)
 
 
+def text_width(g: Any, text: str) -> float:
+    return scripts.width(text, TEXT_SIZE) if scripts.beyond_py5(text) else g.text_width(text)
+
+
 def fitted(g: Any, text: str, width: float) -> str:
-    if len(text) * 10 < width or (needed := g.text_width(text)) <= width:
+    text = text[: scripts.LONGEST]
+    short = text.isascii() and len(text) * 10 < width
+    if short or (needed := text_width(g, text)) <= width:
         return text
     return text[: int(len(text) * width / needed) - 2].rstrip() + "…"
 
 
 def label(g: Any, text: str, x: float, y: float, color: str = INK) -> None:
     """`y` is the top of a line."""
+    if scripts.beyond_py5(text):
+        return scripts.show(g, text, x, y + LINE / 2, TEXT_SIZE, color)
     g.fill(color)
     g.text(text, x, y + 16)
 
@@ -52,7 +60,7 @@ def draw_lines(
             ]
     for row, (text, color) in enumerate(lines):
         top = room[1] - 8 - (row + 1) * LINE
-        slab(g, 8, top, g.text_width(text) + 16, LINE)
+        slab(g, 8, top, text_width(g, text) + 16, LINE)
         label(g, text, 16, top, color)
     if status and remarks.curve:
         _draw_curve(g, *remarks.curve, top=room[1] - 80 - len(lines) * LINE)

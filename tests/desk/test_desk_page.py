@@ -14,7 +14,7 @@ from desk_stand_in import desk, layer, show, until  # noqa: F401
 
 from sketchbook import events
 from sketchbook.events import Move, Set
-from sketchbook.params import Choice, Param
+from sketchbook.params import Choice, Color, Param, Text
 
 # ruff: noqa: F811
 
@@ -221,3 +221,21 @@ def test_through_a_forwarded_port_it_reconnects_by_itself(show, desk, open_page)
         finally:
             cut.set()
             tunnel.shutdown()
+
+
+def test_text_is_edited_as_text_and_a_colour_keeps_its_alpha(page, show):
+    markup = "</textarea><b id=x>日本語</b>"
+    title = layer("title", "", {"go": ("d", "")}, words=Text(markup), tint=Color("#ff880080"))
+    show.change(layers=(show.now.layers[0], title, show.now.layers[-1]))
+    box = page.get_by_role("textbox", name="words")
+    expect(box).to_have_value(markup)
+    assert not page.locator("#x").count()
+
+    def type_two_lines():
+        box.fill("مرحبا")
+        for key in ("Shift+Enter", "d", "Enter"):
+            box.press(key)
+
+    assert answer(show, type_two_lines) == Set("title", "words", "مرحبا\nd")
+    well = page.get_by_label("tint", exact=True)
+    assert answer(show, well.fill, "#0000ff") == Set("title", "tint", "#0000ff80")

@@ -13,6 +13,7 @@ from command import picture, sketchbook
 from screen import Running, until
 
 from sketchbook import testing
+from sketchbook.media.text import fonts
 
 CARD = '''\
 """A test card, whose dot steps to the right and follows a press."""
@@ -218,3 +219,15 @@ def test_a_storm_of_resizes_does_not_end_the_show(display):
             show.xdotool(*(word for size in sizes for word in (*size, "sleep", 0.004)))
         show.process.terminate()
         assert show.ends() == 0 and "Exception" not in show.said
+
+
+def test_a_caption_shows_an_emoji_in_its_colours(display):
+    Path("card.py").write_text(CARD + '        canvas.caption("日本語 😀")\n', "utf-8")
+
+    def yellow(pixels):
+        return ((pixels[..., 0] > 230) & (pixels[..., 1] > 170) & (pixels[..., 2] < 90)).sum()
+
+    if not (os.environ.get("CI") or fonts.find().for_letter("😀").in_color):
+        pytest.skip("needs a font of emoji")
+    with Running("run", "card.py", *SMALL, display=display) as show:
+        until(lambda: yellow(show.look()[300:]) > 40, "a yellow face")

@@ -78,7 +78,7 @@ for (const button of document.querySelectorAll("[data-command]")) {
 addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (target.matches("input, select")) return;
+  if (target.matches("input, select, textarea")) return;
   for (const button of document.querySelectorAll("[data-key]")) {
     if (button.dataset.key !== (key === " " ? "space" : key)) continue;
     event.preventDefault();

@@ -110,12 +110,14 @@ function choice({ name, choices }, set) {
 }
 
 function color({ name }, set) {
-  const well = make("input", { type: "color", ariaLabel: name, oninput: () => set(well.value) });
+  let alpha = ""; // which a browser's colour well does not hold
+  const well = make("input", { type: "color", ariaLabel: name, oninput: () => set(well.value + alpha) });
   const readout = field(name, set);
   return {
     parts: [well, make("label.readout", {}, readout.input)],
     show(value) {
-      if (well.value !== value) well.value = value;
+      alpha = value.slice(7);
+      if (well.value !== value.slice(0, 7)) well.value = value.slice(0, 7);
       readout.show(value);
     },
   };
@@ -143,9 +145,30 @@ function point(knob, set) {
   };
 }
 
+// Enter sends it, so that an audience never sees half a word. Shift+Enter starts a new line.
+function text({ name, longest }, set) {
+  const box = make("textarea", { ariaLabel: name, rows: 1, spellcheck: false, maxLength: longest, dir: "auto" });
+  const grow = () => (box.rows = clamp(box.value.split("\n").length, 1, 6));
+  box.oninput = grow;
+  box.onchange = () => set(box.value);
+  box.onkeydown = (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    box.blur();
+  };
+  return {
+    parts: [box],
+    show(value) {
+      if (document.activeElement === box || box.value === value) return;
+      box.value = value;
+      grow();
+    },
+  };
+}
+
 function file() {
   const text = make("span.filename");
   return { parts: [text], show: (value) => write(text, value || "none") };
 }
 
-export const WIDGETS = { float: slider, int: slider, bool: toggle, choice, color, point, file };
+export const WIDGETS = { float: slider, int: slider, bool: toggle, choice, color, point, text, file };
