@@ -19,6 +19,7 @@ USUAL = (
     "particles",
     "refraction",
     "sand",
+    "shaders",
     "plates",
     "sound",
     "start",

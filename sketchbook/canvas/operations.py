@@ -91,7 +91,7 @@ def hue(x: float, y: float, t: float, picture: Any, turns: Any) -> Any:
 def colorama(x: float, y: float, t: float, picture: Any, amount: Any) -> Any:
     color, by = sample(picture, x, y), at(amount, x, y)
     own, saturation, value = _hue_saturation_value(color.rgb)
-    return _recolored(color, fract(hsv(own + by, saturation + by, value + by) * 0.9999))  # type: ignore[arg-type]
+    return _recolored(color, fract(hsv(own + by, saturation + by, value + by) * 0.9999))
 
 
 def saturate(x: float, y: float, t: float, picture: Any, amount: Any) -> Any:
@@ -184,11 +184,11 @@ def _entry(bits: int) -> Any:
 
 def over(x: float, y: float, t: float, picture: Any, under: Any, amount: Any) -> Any:
     above = _light(picture, x, y) * at(amount, x, y)
-    return straightened(*(above + _light(under, x, y) * (1.0 - above.a)))
+    return straightened(above + _light(under, x, y) * (1.0 - above.a))
 
 
 def _part_way(own: Any, rgb: Any, alpha: float, share: float) -> Any:
-    return straightened(*mix(own, vec4(rgb, alpha), share))
+    return straightened(mix(own, vec4(rgb, alpha), share))
 
 
 def _either(own: Any, other: Any) -> float:
@@ -196,17 +196,17 @@ def _either(own: Any, other: Any) -> float:
 
 
 def between(x: float, y: float, t: float, picture: Any, other: Any, amount: Any) -> Any:
-    return straightened(*mix(_light(picture, x, y), _light(other, x, y), at(amount, x, y)))
+    return straightened(mix(_light(picture, x, y), _light(other, x, y), at(amount, x, y)))
 
 
 def add(x: float, y: float, t: float, picture: Any, other: Any, amount: Any) -> Any:
     light = _light(picture, x, y) + _light(other, x, y) * at(amount, x, y)
-    return straightened(*light.rgb, clamp(light.a))
+    return straightened(vec4(light.rgb, clamp(light.a)))
 
 
 def subtract(x: float, y: float, t: float, picture: Any, other: Any, amount: Any) -> Any:
     own = _light(picture, x, y)
-    return straightened(*max(own.rgb - _light(other, x, y).rgb * at(amount, x, y), 0.0), own.a)
+    return straightened(vec4(max(own.rgb - _light(other, x, y).rgb * at(amount, x, y), 0.0), own.a))
 
 
 def multiply(x: float, y: float, t: float, picture: Any, other: Any, amount: Any) -> Any:
@@ -221,11 +221,11 @@ def difference(x: float, y: float, t: float, picture: Any, other: Any, amount: A
 
 def screen(x: float, y: float, t: float, picture: Any, other: Any, amount: Any) -> Any:
     own, light = _light(picture, x, y), _light(other, x, y) * at(amount, x, y)
-    return straightened(*(own + clamp(light) * (1.0 - own)))
+    return straightened(own + clamp(light) * (1.0 - own))
 
 
 def lighten(x: float, y: float, t: float, picture: Any, other: Any, amount: Any) -> Any:
-    return straightened(*max(_light(picture, x, y), _light(other, x, y) * at(amount, x, y)))
+    return straightened(max(_light(picture, x, y), _light(other, x, y) * at(amount, x, y)))
 
 
 def mask(x: float, y: float, t: float, picture: Any, other: Any, amount: Any) -> Any:
@@ -241,14 +241,14 @@ def edges(x: float, y: float, t: float, picture: Any, width: Any, gain: Any) -> 
     falling = _light(picture, x + step, y + step) - _light(picture, x - step, y - step)
     rising = _light(picture, x + step, y - step) - _light(picture, x - step, y + step)
     light = clamp(math.hypot(falling.rgb, rising.rgb) * (0.7071 * at(gain, x, y)))
-    return straightened(*light, max(sample(picture, x, y).a, max(light)))
+    return straightened(vec4(light, max(sample(picture, x, y).a, max(light))))
 
 
 def split(x: float, y: float, t: float, picture: Any, distance: Any, angle: Any) -> Any:
     right, down = rotate(vec2(at(distance, x, y), 0.0), at(angle, x, y))
     red, blue = _light(picture, x - right, y - down), _light(picture, x + right, y + down)
     green = _light(picture, x, y)
-    return straightened(red.r, green.g, blue.b, max(red.a, green.a, blue.a))
+    return straightened(vec4(red.r, green.g, blue.b, max(red.a, green.a, blue.a)))
 
 
 def smoothed(x: float, y: float, t: float, picture: Any, step: Any, weights: Any) -> Any:
@@ -258,14 +258,14 @@ def smoothed(x: float, y: float, t: float, picture: Any, step: Any, weights: Any
         total += (
             _light(picture, x + step[0] * (tap - middle), y + step[1] * (tap - middle)) * weight
         )
-    return straightened(*total)
+    return straightened(total)
 
 
 def glow(x: float, y: float, t: float, picture: Any, level: Any) -> Any:
     """The light that a bloom spreads."""
     light = _light(picture, x, y).rgb
     light *= smoothstep(at(level, x, y) - 0.25, at(level, x, y) + 0.25, max(light))
-    return straightened(*light, max(light))
+    return straightened(vec4(light, max(light)))
 
 
 def supersampled(x: float, y: float, t: float, picture: Any, offsets: Any) -> Any:
@@ -273,4 +273,4 @@ def supersampled(x: float, y: float, t: float, picture: Any, offsets: Any) -> An
     for right, down in offsets:
         color = clamp(sample(picture, x + right, y + down))
         total += vec4(color.rgb * color.a, color.a)
-    return straightened(*(total * (1.0 / len(offsets))))
+    return straightened(total * (1.0 / len(offsets)))

@@ -42,7 +42,7 @@ def solid(color: Any = "#ffffff") -> Picture:
 
 def _osc(x: float, y: float, t: float, stripes: Any, speed: float, color: Any) -> Any:
     turns, apart = fract((x - speed * t) * at(stripes, x, y)), at(color, x, y)
-    return 0.5 + 0.5 * math.sin(math.tau * vec3(turns - apart, turns, turns + apart))  # type: ignore[arg-type]
+    return 0.5 + 0.5 * math.sin(math.tau * vec3(turns - apart, turns, turns + apart))
 
 
 def _clouds(x: float, y: float, t: float, scale: Any, speed: float) -> Any:

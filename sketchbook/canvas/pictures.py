@@ -49,12 +49,9 @@ class Picture:
 
     def pixels(self, size: tuple[int, int] | None = None, time: float = 0.0) -> Array:
         """(height, width) of 0xAARRGGBB, with the colours already multiplied by alpha."""
-        space = Workspace.current() if size is None else None
-        return (
-            self._stored.pixels(space.size, space.time)
-            if space
-            else self._stored.pixels(size, time)
-        )  # type: ignore[arg-type]
+        if size is None:
+            size, time = Workspace.current().size, Workspace.current().time
+        return self._stored.pixels(size, time)
 
     @property
     def showing(self) -> object:

@@ -21,7 +21,7 @@ from sketchbook.compute.maths import (
     u32,
 )
 from sketchbook.compute.texture import FINE, FULL, channels, two_channels
-from sketchbook.compute.vectors import vec3, vec4
+from sketchbook.compute.vectors import vec4
 
 Size = tuple[int, int]
 
@@ -55,14 +55,15 @@ def _layout(planes: tuple[Array, ...], size: Size) -> tuple[Any, ...]:
     return whole, tuple(map(compute.flat, planes)), (float(across), cols), (float(rows), rows)
 
 
-def straightened(red: float, green: float, blue: float, alpha: float) -> vec4:
-    return vec4(vec3(red, green, blue) * (1.0 / max(alpha, 1e-6)), alpha)
+def straightened(light: Any) -> vec4:
+    """The opposite of `light_of`."""
+    return vec4(light.rgb * (1.0 / max(light.a, 1e-6)), light.a)
 
 
 def light_of(color: vec4) -> vec4:
     """Held within 0 to 1, and multiplied by its alpha, as pictures are stored and mixed."""
     alpha = clamp(color.a)
-    return vec4(clamp(color.rgb) * alpha, alpha)  # type: ignore[arg-type]
+    return vec4(clamp(color.rgb) * alpha, alpha)
 
 
 def _between(place: float, scale: float, count: int) -> tuple[int, int]:
@@ -87,7 +88,7 @@ def _packed_at(
         weights = u32(FINE - right - lower + last), u32(right - last), u32(lower - last), u32(last)
         odd = two_channels(a >> 8, b >> 8, c >> 8, d >> 8, weights)
         color = vec4(channels((two_channels(a, b, c, d, weights), odd))) * (1 / FULL)
-    return vec4(color.rgb, 1.0) if alpha is None else straightened(*color)
+    return vec4(color.rgb, 1.0) if alpha is None else straightened(color)
 
 
 def _fine_at(x: float, y: float, whole: Any, flat: Any, across: Any, down: Any) -> vec4:
@@ -98,13 +99,13 @@ def _fine_at(x: float, y: float, whole: Any, flat: Any, across: Any, down: Any) 
         (left, right), (top, lower) = _between(x, *across), _between(y, *down)
         index, share = top * i32(across[1]) + left, f32(right) * (1 / FINE)
         upper, below = _along(flat, index, share), _along(flat, index + i32(across[1]), share)
-        color = mix(upper, below, f32(lower) * (1 / FINE))  # type: ignore[arg-type]
+        color = mix(upper, below, f32(lower) * (1 / FINE))
     return vec4(color.rgb * (1.0 / max(color.a, 0.01)), color.a * (1 / FINE_TOP))
 
 
 def _along(flat: Any, index: int, share: float) -> Any:
     (a, b), (c, d) = pair(flat[0], index), pair(flat[1], index)
-    return mix(_levels(a, c), _levels(b, d), share)  # type: ignore[arg-type]
+    return mix(_levels(a, c), _levels(b, d), share)
 
 
 def _levels(first: int, second: int) -> vec4:

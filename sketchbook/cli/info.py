@@ -52,7 +52,11 @@ def info(name: Annotated[str, Argument(metavar="SKETCH|FILE")]) -> None:
         _table(
             "Parameters",
             [
-                (n, as_typed(k.default), k.accepts() + f". {k.help}" * bool(k.help))
+                (
+                    n,
+                    " ".join(as_typed(k.default).splitlines()),
+                    k.accepts() + f". {k.help}" * bool(k.help),
+                )
                 for n, k in knobs.items()
             ],
         )

@@ -3,10 +3,11 @@
 import math
 import re
 from dataclasses import dataclass, field
+from functools import partial
 
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.events import BANDS, Sound, Value
-from sketchbook.params import Knob, Param
+from sketchbook.params import Choice, Knob, Param
 
 _RANGES = {"bass": (0, 2), "mid": (2, 5), "treble": (5, 8)} | {
     f"band{n}": (n, n + 1) for n in range(BANDS)
@@ -55,7 +56,9 @@ class Mapping:
             raise misspelt from None
         if not (1e-3 <= self._beats < math.inf and 0 <= self._smoothing < math.inf):
             raise misspelt
-        self._ends = (knob.parse(low), knob.parse(high)) if low else None
+        # As live input is parsed, for a palette: a take must never open a file by name.
+        end = partial(knob.parse, clamp=isinstance(knob, Choice))
+        self._ends = (end(low), end(high)) if low else None
         self._share: float | None = None
         self._resting: float | None = None
         self._value(0.0)

@@ -279,7 +279,7 @@ class Stage:
         if len(pictures) == 1:
             return pictures[0]
         part = self._scenes.arrived
-        return self._mixer.dissolve(*pictures, share=part * part * (3 - 2 * part))
+        return self._mixer.dissolve(pictures[0], pictures[1], part * part * (3 - 2 * part))
 
     def _apply(self, event: ev.Event) -> None:
         name = getattr(event, "layer", None)

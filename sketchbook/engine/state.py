@@ -136,7 +136,7 @@ def adopted(value: Any, modules: Mapping[str, ModuleType]) -> Any:
     """Gives objects of the sketch's own classes the edited methods, and enums their new members."""
     classes = {
         name: thing
-        for module in reversed(modules.values())
+        for module in reversed(list(modules.values()))
         for name, thing in vars(module).items()
         if isinstance(thing, type) and thing.__module__ == module.__name__
     }

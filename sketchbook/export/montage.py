@@ -31,8 +31,8 @@ def looped(
     )
     for index, (after, frame) in enumerate(zip(following, frames, strict=False)):
         part = (index + 0.5) / seam
-        both = (compute.array(each, np.uint32) for each in (after, frame))
-        yield compute.to_numpy(mixer.dissolve(*both, share=part * part * (3 - 2 * part)))
+        first, second = (compute.array(each, np.uint32) for each in (after, frame))
+        yield compute.to_numpy(mixer.dissolve(first, second, part * part * (3 - 2 * part)))
     yield from frames
 
 

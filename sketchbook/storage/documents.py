@@ -65,7 +65,13 @@ def values(
     knobs: Mapping[str, Knob], raw: Mapping[str, Any], folder: Path | None = None
 ) -> dict[str, Value]:
     """Checked values. A file named in a document is looked for in the document's `folder`."""
-    parsed = {name: _knob(knobs, name).parse(value) for name, value in raw.items()}
+    parsed = {}
+    for name, value in raw.items():
+        is_palette_file = (
+            str(value).lower().endswith((".gpl", ".hex")) and _knob(knobs, name).kind == "choice"
+        )
+        found = str(folder / Path(value).expanduser()) if folder and is_palette_file else value
+        parsed[name] = _knob(knobs, name).parse(found)
     for name, value in parsed.items():
         if folder and knobs[name].kind == "file" and value:
             parsed[name] = path = near_here(folder / Path(str(value)).expanduser())

@@ -5,7 +5,9 @@ import math
 import sketchbook as sb
 
 
-def rippled(x, y, t, picture, centre, depth):
+def rippled(
+    x: float, y: float, t: float, picture: sb.Picture, centre: sb.vec2, depth: float
+) -> sb.vec4:
     away = sb.vec2(x, y) - centre
     swing = math.sin(40 * sb.length(away) - 4 * t)
     return sb.sample(picture, centre + away + sb.normalize(away) * swing * depth)

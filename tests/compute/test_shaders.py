@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 
 import sketchbook as sb
-from sketchbook import compute
 from sketchbook.compute import jit
 from sketchbook.compute.translate import translate
 from sketchbook.fields import Flow, Particles
@@ -229,9 +228,7 @@ def test_mistakes_in_the_call():
 
 
 def test_an_endless_loop_ends():
-    if compute.device() != "cpu":
-        pytest.skip("a GPU kernel cannot raise")
-    with pytest.raises(RuntimeError, match="while loop in endless"):
+    with pytest.raises(sb.SketchbookError, match=r"test_shaders.py:\d+: a while loop in endless"):
         sb.each_cell(endless, np.zeros((2, 2), "f4"))
 
 

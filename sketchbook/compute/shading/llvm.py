@@ -172,9 +172,8 @@ class Writer:
             bits = self._compare(op, given, varying, *args)
             return self.emit(f"sext {bits} to {own}") if varying else bits.rpartition(" ")[2]
         if op in ("min", "max"):
-            a, b = args
-            beats = self._compare("lt", given, varying, *((b, a) if op == "min" else (a, b)))
-            return self.emit(f"select {beats}, {own} {b}, {own} {a}")
+            beats = self._compare("lt", given, varying, *(args[::-1] if op == "min" else args))
+            return self.emit(f"select {beats}, {own} {args[1]}, {own} {args[0]}")
         if op == "library":
             return self._library(detail, given, varying, args)
         if given in FLOATS:

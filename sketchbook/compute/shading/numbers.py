@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,7 +25,7 @@ from sketchbook.compute.shading.ir import (
 
 SMALL, USUAL = 64, 1 << 29
 """Reaches. Whole numbers are sorted into a few, so that most edits leave the code the same."""
-_PYTHON = {
+_PYTHON: dict[str, Any] = {
     "add": operator.add, "sub": operator.sub, "mul": operator.mul, "div": operator.truediv,
     "floordiv": operator.floordiv, "mod": operator.mod, "and": operator.and_,
     "or": operator.or_, "xor": operator.xor, "shl": operator.lshift, "shr": operator.rshift,
@@ -295,6 +296,12 @@ class Numbers:
         if isinstance(a, bool) or isinstance(b, bool):
             return False if a is False or b is False else b if a is True else a
         return self.b.op("and", BOOL, a, b)
+
+    def all(self, tests: Iterable[Value | bool]) -> Value | bool:
+        result: Value | bool = True
+        for test in tests:
+            result = self.both(result, test)
+        return result
 
     def opposite(self, test: Value | bool) -> Value | bool:
         return (

@@ -76,7 +76,11 @@ class _Writer:
                 case ir.When(None, inner):
                     self.block(inner, depth)
                 case ir.When() | ir.Loop():
-                    test = f"if {self.name(item[0])}" if isinstance(item, ir.When) else "while True"
+                    test = (
+                        f"if {self.name(mask)}"
+                        if (mask := getattr(item, "mask", None))
+                        else "while True"
+                    )
                     self.lines += [f"{indent}{test}:", f"{indent}    pass"]
                     self.block(item.block, depth + 1)
                 case _:
@@ -94,7 +98,7 @@ class _Writer:
                 return [f"if {name(mask)}:", f"    failure[0] = {code}", "    GIVE UP"]
             case ir.Store(array, None, values):
                 return [f"given[{array.place}][x, {k}] = {name(v)}" for k, v in enumerate(values)]
-            case ir.Store(array, row, (value,)):
+            case ir.Store(array, ir.Value() as row, (value,)):
                 return [f"given[{array.place}][{name(row)}, x] = {name(value)}"]
         if item.op == "pair":
             return []

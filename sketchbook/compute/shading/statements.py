@@ -136,7 +136,7 @@ class Statements:
         if isinstance(test, bool):
             return self.run(body if test else orelse)
         numbers, b, frame = self.numbers, self.numbers.b, self.frame
-        before, entered, branches, ends = frame.names, self.mask, [], []
+        before, entered, branches, ends = frame.names, self.mask, [], list[Any]()
         for own, statements in ((test, body), (numbers.opposite(test), orelse)):
             frame.names, self.mask, cost = dict(before), numbers.both(entered, own), b.cost
             mask = numbers.value(self.mask)

@@ -358,15 +358,13 @@ class Tracer(Statements):
             case ast.Gt() | ast.GtE():
                 return self._compared(ast.Lt() if isinstance(sign, ast.Gt) else ast.LtE(), b, a)
             case ast.In() | ast.NotIn():
-                absent = reduce(
-                    numbers.both, (numbers.binary("ne", a, p) for p in self.parts(b)), True
-                )
+                absent = numbers.all(numbers.binary("ne", a, p) for p in self.parts(b))
                 return absent if isinstance(sign, ast.NotIn) else numbers.opposite(absent)
             case ast.Eq() | ast.NotEq() if not is_number(a) and not is_number(b):
                 same: Any = a == b
                 if isinstance(a, tuple) and isinstance(b, tuple) and len(a) == len(b):
                     pairs = (self._compared(ast.Eq(), *pair) for pair in zip(a, b, strict=True))
-                    same = reduce(numbers.both, pairs, True)
+                    same = numbers.all(pairs)
                 return same if isinstance(sign, ast.Eq) else numbers.opposite(same)
         if isinstance(a, Vec) or isinstance(b, Vec):
             raise Refusal("vectors cannot be compared; compare their parts, or their sb.length")
