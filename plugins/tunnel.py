@@ -4,9 +4,10 @@ import sketchbook as sb
 
 
 class Tunnel(sb.Sketch):
-    zoom, sides = sb.Param(1.016, 0.95, 1.1), sb.Param(6, 2, 12)
+    zoom, spin = sb.Param(1.04, 0.95, 1.1), sb.Param(0.012, -0.05, 0.05, unit="rad")
+    sides, hue = sb.Param(6, 2, 12), sb.Param(-0.0105, -0.05, 0.05, unit="turns")
 
     def draw(self, canvas: sb.Canvas) -> None:
-        echo = canvas.previous.zoom(self.zoom).rotate(0.004).hue(0.003).opacity(0.99)
-        threads = sb.clouds(9, 0.25).baked(0.25).edges(0.004, 0).screen(sb.solid("#ff3070"))
-        canvas.image(threads.mask(sb.shape(self.sides, 0.05)).over(echo).kaleid(self.sides))
+        echo = canvas.previous.zoom(self.zoom).rotate(self.spin).hue(self.hue).opacity(0.992)
+        seed = sb.shape(3, 0.035, line=0.003).tint("#ffd060").rotate(1.7 * canvas.time)
+        canvas.image(seed.scroll(0.14 + 0.05 * sb.noise(canvas.time)).kaleid(self.sides).over(echo))

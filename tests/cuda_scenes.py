@@ -50,6 +50,33 @@ def glow(x, y, t, rings):
     return 0.5 + 0.5 * math.sin(rings * math.hypot(x, y) + t), x % 0.5, math.atan2(y, x) / 2
 
 
+TABLE = np.linspace(0, 1, 20_000)
+
+
+def awkward(i, rows):
+    """Each of these once compiled only for the CPU."""
+    x = rows[i, 0]
+    while x > 0.5:
+        x -= 0.25
+    first = math.fmod(x, 0.3) + math.cbrt(x) + np.sign(x) + np.ceil(x) + math.erf(x)
+    return first, np.square(x) + np.power(x, 1.7) + TABLE[i * 999] + sb.hsv(x).g, x
+
+
+def shader_functions():
+    rows = sb.array(np.random.default_rng(5).random((20, 3)))
+    sb.each_particle(awkward, rows)
+    return sb.to_numpy(rows)
+
+
+def chains():
+    canvas = sb.Canvas((32, 18))
+    for _ in range(2):
+        canvas.begin(0.5, 1 / 60, 0)
+        canvas.image(canvas.previous.zoom(1.1).kaleid(3).hue(0.1).screen(sb.osc(2).blur(0.05), 0.5))
+        canvas.dots(sb.array(np.random.default_rng(6).random((4, 3)))[:, :2], 0.2, "orange")
+    return packed(canvas)
+
+
 def marks():
     canvas, xy = sb.Canvas((32, 18)), np.random.default_rng(3).random((30, 2)) * (1.9, 1.1) - 0.05
     canvas.begin(0.5, 1 / 60, 0.2)
@@ -92,10 +119,12 @@ FIELDS = {
     "tiny wrap": lambda: waves("wrap", shape=(5, 7)),
     "open": lambda: waves("open", shape=(20, 40), steps=4),
     "shaders": shaders,
+    "functions": shader_functions,
 }
 PICTURES = {
     "marks": marks,
     "water": water,
+    "chains": chains,
     "flow": lambda: sketch("flow", count=60, field="classic", width=0.01),
     "chladni": lambda: sketch(Path(__file__).parent / "samples" / "small_plate.py"),
 }

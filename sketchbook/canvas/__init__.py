@@ -200,6 +200,11 @@ class Canvas:
         return self._keep > 0 or self.compositor.is_remembered
 
     @property
+    def time(self) -> float:
+        """In seconds: the `t` that a shader gets."""
+        return self._time
+
+    @property
     def shape(self) -> tuple[int, int]:
         """Rows and columns of pixels."""
         return self.compositor.height, self.compositor.width

@@ -47,8 +47,8 @@ class Compositor:
         self._background: Rgba = NOTHING
         self.shows_alpha = False
         """Otherwise `pixels` is opaque, as if over black, which costs less."""
-        self._fine: tuple[Array, ...] = ()
-        self._previous: tuple[Array, ...] = ()
+        self._fine: Array = None
+        self._previous: Array = None
         self._is_page_empty = False
         self.is_remembered = False
         """Later frames depend on its pixels in ways that do not fade, so nothing is skipped."""
@@ -67,7 +67,7 @@ class Compositor:
     def __getstate__(self) -> dict[str, Any]:
         """A snapshot holds only what the next frame depends on."""
         light = self._light if self._in_light else ()
-        return vars(self) | {"_scratch": {}, "_painted": {}, "_light": light, "_previous": ()}
+        return vars(self) | {"_scratch": {}, "_painted": {}, "_light": light, "_previous": None}
 
     def fade(self, keep: float, background: Rgba = NOTHING, shortcuts: int = 3) -> None:
         """Keep this share of the picture's difference from the background, as of the next mark.
@@ -76,7 +76,7 @@ class Compositor:
         """
         self._keep = 0.0 if self._blank else keep
         *color, alpha = (min(max(level, 0.0), 1.0) for level in background)
-        has_alpha = self.shows_alpha or self._fine
+        has_alpha = self.shows_alpha or self._fine is not None
         self._background = *(level * alpha for level in color), alpha if has_alpha else 0.0
         self._shortcuts = shortcuts if keep == 0 else 0
 
@@ -91,24 +91,24 @@ class Compositor:
         self.is_tainted |= self.doubt > 2.0**-HALF_LIVES_TO_VANISH
         self.is_remembered, self.skipping = True, False
 
-    def previous(self) -> tuple[Array, ...]:
-        """The frame before, in the two words of `pixels.pack_fine`. From now on each is kept so."""
-        if not self._fine:
+    def previous(self) -> Array:
+        """The frame before, in two words a pixel from `pack_fine`. From now on each is kept so."""
+        if self._fine is None:
             self.remember()
-            self._fine = tuple(compute.zeros(self.pixels.shape, np.uint32) for _ in range(2))
+            self._fine = compute.zeros((self.height, 2 * self.width), np.uint32)
             self._light, self._in_light = (), False
-            if not self._blank:
-                compute.grid(_refined, self.whole, self.pixels, *self._fine)
+            compute.grid(_refined, self.whole, self.pixels, self._fine)
             self.turn_page()
-        return self._previous or self._fine
+        return self._fine if self._previous is None else self._previous
 
     def turn_page(self) -> None:
-        """Start a frame. If feedback reads the last one, the marks go on another pair of planes."""
-        if self._fine:
-            spare = self._previous or tuple(compute.zeros(p.shape, np.uint32) for p in self._fine)
+        """Start a frame. If feedback reads the last one, the marks go on another array."""
+        if self._fine is not None:
+            spare = self._previous
+            spare = compute.zeros(self._fine.shape, np.uint32) if spare is None else spare
             self._previous, self._fine, self._is_page_empty = self._fine, spare, True
-            for plane in self._previous if self._blank else ():
-                compute.fill(plane)
+            if self._blank:
+                compute.fill(self._previous)
 
     def clear(self) -> None:
         """Forget the picture, so that the next frame starts from its background."""
@@ -145,12 +145,11 @@ class Compositor:
         self._keep, self._blank, self.doubt = 1.0, False, self.doubt * keep
 
     def _planes_for(self, route: int, keep: float) -> tuple[Array, ...]:
-        if self._fine:
+        if self._fine is not None:
             if self._is_page_empty and keep:
-                for plane, before in zip(self._fine, self._previous, strict=True):
-                    compute.copy(plane, before)
+                compute.copy(self._fine, self._previous)
             self._is_page_empty = False
-            return self._fine
+            return (self._fine,)
         if self._shortcuts:
             self._shortcuts -= 1
         elif not self._in_light:
@@ -181,7 +180,7 @@ class Compositor:
 
     def _route(self, blend: str) -> int:
         is_bare = not self._keep and not any(self._background) and blend in _STARTS_FROM_NOTHING
-        if self._fine:
+        if self._fine is not None:
             return FINE_BARE if is_bare else FINE
         if self.skipping or not self._shortcuts:
             return LIGHT
@@ -242,6 +241,9 @@ def _alpha_from_brightness(y: int, x: int, pixels: Array) -> None:
     pixels[y, x] = with_alpha(pixels[y, x], max(red, max(green, blue)), 0.5)
 
 
-def _refined(y: int, x: int, pixels: Array, first: Array, second: Array) -> None:
+def _refined(y: int, x: int, pixels: Array, fine: Array) -> None:
     red, green, blue = unpack(pixels[y, x])
-    first[y, x], second[y, x] = pack_fine(red, green), pack_fine(blue, alpha_of(pixels[y, x]))
+    fine[y, 2 * x], fine[y, 2 * x + 1] = (
+        pack_fine(red, green),
+        pack_fine(blue, alpha_of(pixels[y, x])),
+    )

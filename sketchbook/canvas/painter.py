@@ -11,6 +11,7 @@ from sketchbook.canvas.pixels import (
     unpack_fine,
     with_alpha,
 )  # fmt: skip
+from sketchbook.compute.access import pair, put
 from sketchbook.compute.device import Kernel, wrapping
 from sketchbook.compute.maths import Array, clamp
 
@@ -71,8 +72,8 @@ def painter(color: Kernel, route: int, blend: str, shows_alpha: bool) -> Kernel:
             r, g, b = light[0][y, x], light[1][y, x], light[2][y, x]
             a = light[len(light) - 1][y, x]
         elif reads_fine:
-            r, g = unpack_fine(light[0][y, x])
-            b, a = unpack_fine(light[1][y, x])
+            first, second = pair(light[0][y], 2 * x)
+            (r, g), (b, a) = unpack_fine(first), unpack_fine(second)
         elif under:
             (r, g, b), a = unpack(light[0][y, x]), alpha_of(light[0][y, x])
         else:
@@ -98,7 +99,7 @@ def painter(color: Kernel, route: int, blend: str, shows_alpha: bool) -> Kernel:
             if has_alpha:
                 light[len(light) - 1][y, x] = a
         if fine:
-            light[0][y, x], light[1][y, x] = pack_fine(r, g), pack_fine(b, a)
+            put(light[0][y], 2 * x, (pack_fine(r, g), pack_fine(b, a)))
         # Over nothing, alpha only scales the colour, and packing scales it anyway.
         pixel = scaled_and_packed(r, g, b, 255.0 * share if scales_late else 255.0, dither(y, x))
         pixels[y, x] = with_alpha(pixel, a, dither(y, x)) if shows_alpha else pixel

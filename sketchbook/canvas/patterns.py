@@ -26,9 +26,11 @@ def voronoi(cells: Amount = 6.0, speed: float = 0.1, shading: Amount = 0.6) -> P
     return shader(_voronoi, cells, speed, shading)
 
 
-def shape(sides: Amount = 3.0, radius: Amount = 0.2, softness: Amount = 0.002) -> Picture:
-    """A white polygon at the centre, on nothing. `radius` reaches the middle of a side."""
-    return shader(_shape, CENTRE, sides, radius, softness)
+def shape(
+    sides: Amount = 3.0, radius: Amount = 0.2, softness: Amount = 0.002, line: float = 0.0
+) -> Picture:
+    """A white polygon on nothing, or with `line`, its outline. `radius` reaches the middle of a side."""
+    return shader(_shape, CENTRE, sides, radius, softness, line or 1e3)
 
 
 def gradient(speed: float = 0.0) -> Picture:
@@ -69,15 +71,13 @@ def _voronoi(x: float, y: float, t: float, cells: Any, speed: float, shading: An
 
 
 def _shape(
-    x: float, y: float, t: float, centre: Any, sides: Any, radius: Any, softness: Any
+    x: float, y: float, t: float, centre: Any, sides: Any, radius: Any, softness: Any, line: float
 ) -> Any:
     right, down, wedge = x - centre[0], y - centre[1], math.tau / max(at(sides, x, y), 2.0)
-    angle = (fract(math.atan2(right, down) / wedge + 0.5) - 0.5) * wedge
-    outside, edge = (
-        math.hypot(right, down) * math.cos(angle) - at(radius, x, y),
-        at(softness, x, y) + 1e-6,
-    )
-    return vec4(1.0, 1.0, 1.0, smoothstep(0.5 * edge, -0.5 * edge, outside))
+    angle = (fract(math.atan2(right, down) * (1.0 / wedge) + 0.5) - 0.5) * wedge
+    outside = math.hypot(right, down) * math.cos(angle) - at(radius, x, y)
+    edge = 0.5 * at(softness, x, y) + 1e-6
+    return vec4(1.0, 1.0, 1.0, smoothstep(edge, -edge, max(outside, -outside - line)))
 
 
 def _gradient(x: float, y: float, t: float, centre: Any, speed: float) -> Any:

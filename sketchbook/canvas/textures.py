@@ -6,7 +6,7 @@ import numpy as np
 
 from sketchbook import compute
 from sketchbook.canvas.pixels import FINE_TOP, alpha_of, pack_fine, unpack
-from sketchbook.compute.access import pair
+from sketchbook.compute.access import four_after, pair, put, two_after
 from sketchbook.compute.device import in_lockstep
 from sketchbook.compute.maths import (
     Array,
@@ -28,31 +28,28 @@ Size = tuple[int, int]
 
 def of_pixels(pixels: Array, size: Size, has_alpha: bool) -> Bound:
     """Of 0xAARRGGBB, with the colours multiplied by alpha. `size` is the canvas's."""
-    return Bound(_packed_at, (*_layout((pixels,), size), has_alpha or None))
+    return Bound(_packed_at, (*_layout(pixels, pixels.shape[1], size), has_alpha or None))
 
 
-def of_fine(planes: tuple[Array, ...], size: Size) -> Bound:
-    return Bound(_fine_at, _layout(planes, size))
+def of_fine(fine: Array, size: Size) -> Bound:
+    """Of two words a pixel, as `pack_fine` makes them."""
+    return Bound(_fine_at, _layout(fine, fine.shape[1] // 2, size))
 
 
-def bake(picture: Bound, planes: tuple[Array, ...], size: Size) -> Bound:
-    """Work a picture out into two planes of any shape, which then stand for it."""
-    rows, cols = planes[0].shape
-    steps = size[0] / size[1] / cols, 1 / rows, (cols, rows) == size or None
-    compute.grid(_store_fine, (rows, cols), *planes, picture, *steps)
-    return of_fine(planes, size)
+def bake(picture: Bound, fine: Array, size: Size, only_to_check: bool = False) -> Bound:
+    """Work a picture out into fine pixels of any shape, which then stand for it."""
+    rows, cols = fine.shape[0], fine.shape[1] // 2
+    args = fine, picture, size[0] / size[1] / cols, 1 / rows, (cols, rows) == size or None
+    if not only_to_check or compute.can_fail(_store_fine, *args):
+        compute.grid(_store_fine, (rows, cols), *args)
+    return of_fine(fine, size)
 
 
-def can_fail(picture: Bound, planes: tuple[Array, ...]) -> bool:
-    return compute.can_fail(_store_fine, *planes, picture, 1.0, 1.0, None)
-
-
-def _layout(planes: tuple[Array, ...], size: Size) -> tuple[Any, ...]:
-    """The planes whole, if a pixel of theirs is one of the canvas's; then flat, and their scale."""
-    rows, cols = planes[0].shape
-    whole = planes if (cols, rows) == size else None
-    across = cols * size[1] / size[0]
-    return whole, tuple(map(compute.flat, planes)), (float(across), cols), (float(rows), rows)
+def _layout(pixels: Array, cols: int, size: Size) -> tuple[Any, ...]:
+    """The array whole, if a pixel of it is one of the canvas's; then flat, and its scales."""
+    rows, across = pixels.shape[0], cols * size[1] / size[0]
+    whole = pixels if (cols, rows) == size else None
+    return whole, compute.flat(pixels), (float(across), cols), (float(rows), rows)
 
 
 def straightened(light: Any) -> vec4:
@@ -80,11 +77,11 @@ def _packed_at(
 ) -> Any:
     col, row = cell_under(x), cell_under(y)
     if whole is not None and col is not None and row is not None:
-        color = vec4(unpack(whole[0][row, col]), alpha_of(whole[0][row, col]))
+        color = vec4(unpack(whole[row, col]), alpha_of(whole[row, col]))
     else:
         (left, right), (top, lower) = _between(x, *across), _between(y, *down)
         index, last = top * i32(across[1]) + left, (right * lower + 128) >> 8
-        (a, b), (c, d) = pair(flat[0], index), pair(flat[0], index + i32(across[1]))
+        (a, b), (c, d) = two_after(flat, index, 0), two_after(flat, index, across[1])
         weights = u32(FINE - right - lower + last), u32(right - last), u32(lower - last), u32(last)
         odd = two_channels(a >> 8, b >> 8, c >> 8, d >> 8, weights)
         color = vec4(channels((two_channels(a, b, c, d, weights), odd))) * (1 / FULL)
@@ -94,18 +91,18 @@ def _packed_at(
 def _fine_at(x: float, y: float, whole: Any, flat: Any, across: Any, down: Any) -> vec4:
     col, row = cell_under(x), cell_under(y)
     if whole is not None and col is not None and row is not None:
-        color = _levels(whole[0][row, col], whole[1][row, col])
+        color = _levels(*pair(whole[row], 2 * col))
     else:
         (left, right), (top, lower) = _between(x, *across), _between(y, *down)
-        index, share = top * i32(across[1]) + left, f32(right) * (1 / FINE)
-        upper, below = _along(flat, index, share), _along(flat, index + i32(across[1]), share)
+        index, share = (top * i32(across[1]) + left) << 1, f32(right) * (1 / FINE)
+        upper, below = _along(flat, index, 0, share), _along(flat, index, 2 * across[1], share)
         color = mix(upper, below, f32(lower) * (1 / FINE))
     return vec4(color.rgb * (1.0 / max(color.a, 0.01)), color.a * (1 / FINE_TOP))
 
 
-def _along(flat: Any, index: int, share: float) -> Any:
-    (a, b), (c, d) = pair(flat[0], index), pair(flat[1], index)
-    return mix(_levels(a, c), _levels(b, d), share)
+def _along(flat: Any, index: int, further: int, share: float) -> Any:
+    a, b, c, d = four_after(flat, index, further)
+    return mix(_levels(a, b), _levels(c, d), share)
 
 
 def _levels(first: int, second: int) -> vec4:
@@ -114,10 +111,10 @@ def _levels(first: int, second: int) -> vec4:
 
 @in_lockstep
 def _store_fine(
-    y: int, x: int, first: Array, second: Array, picture: Any, across: float, down: float, exact: Any
+    y: int, x: int, fine: Array, picture: Any, across: float, down: float, exact: Any
 ) -> None:  # fmt: skip
     if exact is None:
         color = light_of(sample(picture, (f32(x) + 0.5) * across, (f32(y) + 0.5) * down))
     else:
         color = light_of(sample(picture, centre_of(x, down), centre_of(y, down)))
-    first[y, x], second[y, x] = pack_fine(color.r, color.g), pack_fine(color.b, color.a)
+    put(fine[y], 2 * x, (pack_fine(color.r, color.g), pack_fine(color.b, color.a)))

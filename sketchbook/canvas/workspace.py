@@ -60,11 +60,9 @@ class Workspace:
 
     def baked(self, picture: Bound, scale: float = 1.0) -> Bound:
         """Worked out once, at a share of the canvas's size."""
-        shape = max(math.ceil(self.size[1] * scale), 2), max(math.ceil(self.size[0] * scale), 2)
-        planes = self._scratch(shape), self._scratch(shape)
-        if self._is_skipping and not textures.can_fail(picture, planes):
-            return textures.of_fine(planes, self.size)
-        return textures.bake(picture, planes, self.size)
+        cols, rows = (max(math.ceil(side * scale), 2) for side in self.size)
+        is_skipped = self.is_drawing and self.compositor.skipping
+        return textures.bake(picture, self._scratch((rows, 2 * cols)), self.size, is_skipped)
 
     def packed(self, picture: Bound, pixels: Array = None) -> Array:
         """As 0xAARRGGBB, with the colours multiplied by alpha."""
@@ -89,16 +87,10 @@ class Workspace:
             frames.append((self.time, self.packed(picture, pixels)))
         return textures.of_pixels(frames[0 if seconds else -1][1], self.size, True)
 
-    @property
-    def _is_skipping(self) -> bool:
-        return self.is_drawing and self.compositor.skipping
-
     def _scratch(self, shape: tuple[int, ...]) -> Array:
         self._passes += 1
         if self._passes > MOST_PASSES:
-            raise SketchbookError(
-                "A frame has room for about 100 passes: blurs, delays and the like."
-            )
+            raise SketchbookError("A frame has room for 256 passes; a blur takes up to 12.")
         return self.compositor.scratch(f"pass {self.is_drawing} {self._passes}", shape, np.uint32)
 
 

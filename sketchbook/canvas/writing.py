@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.canvas.compositor import Compositor, unpack
+from sketchbook.canvas.compositor import Compositor
+from sketchbook.canvas.pixels import unpack
 from sketchbook.colors import rgba
 from sketchbook.compute.maths import Array, f32, i32
 from sketchbook.media.text import fonts, lettering

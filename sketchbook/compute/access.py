@@ -44,3 +44,12 @@ def put_row(rows: Array, index: int, parts: Any) -> None:
     """Write a whole row of an array with two axes."""
     for k in range(len(parts)):
         rows[index, k] = parts[k]
+
+
+def two_after(values: Array, index: int, further: int) -> tuple[Any, ...]:
+    """For shaders: the `pair` so much further on. Reads at one index share the work of finding it."""
+    return pair(values, index + further)
+
+
+def four_after(values: Array, index: int, further: int) -> tuple[Any, ...]:
+    return *pair(values, index + further), *pair(values, index + further + 2)

@@ -74,8 +74,7 @@ def in_any_lane(test: bool) -> bool:
 @functools.partial(anywhere, on_arrays=lambda x, low=0.0, high=1.0: np.fmin(np.fmax(x, low), high))
 def clamp(x: float, low: float = 0.0, high: float = 1.0) -> float:
     """`x` held between two limits. NaN becomes `low`, so the result is safe as an index."""
-    x = where(x > low, x, low)
-    return where(x < high, x, high)
+    return min(high, max(low, x))
 
 
 @anywhere
@@ -90,7 +89,7 @@ def fract(x: float) -> float:
 
 @anywhere
 def smoothstep(start: float, end: float, x: float) -> float:
-    s = clamp((x - start) / (end - start), 0.0, 1.0)
+    s = clamp((x - start) * (1.0 / (end - start)), 0.0, 1.0)
     return s * s * (3.0 - 2.0 * s)
 
 

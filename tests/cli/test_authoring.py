@@ -146,12 +146,12 @@ def test_an_installed_copy_is_never_written_to_and_needs_no_cache():
     assert sorted(Path("site").rglob("*")) == installed
 
 
-def test_a_copy_of_an_installed_sketch_is_the_same_sketch_until_it_is_edited():
+def test_a_users_sketch_keeps_its_name_beside_a_bundled_one():
     Path("plugins").mkdir()
     copy = Path(shutil.copy(ROOT / "plugins/wave.py", "plugins"))
     assert str(copy.resolve()) in sketchbook("info", "wave").stdout
     copy.write_text(copy.read_text() + "# mine")
-    assert "two sketches" in sketchbook("info", "wave", fails=True).stderr
+    assert str(copy.resolve()) in sketchbook("info", "wave").stdout
 
 
 def test_the_standby_compiles_what_a_first_start_needs():

@@ -260,7 +260,7 @@ layer = [{ sketch = "refract", set = { depth = 0.2 }, map = { depth = "bass" } }
         ('"bass"', '"base"', "layer 1: .* 'bass'"),
         ('"b"', '"a"', "Another scene has this name"),
         ('"b"', '"b"\nnote = 36', "scene 'b': Another scene has this note"),
-        ("[master]", "version = 2\n[master]", "Upgrade"),
+        ("[master]", "version = 3\n[master]", "Upgrade"),
     ],
 )
 def test_a_mistake_in_a_show_gets_the_file_the_place_and_the_nearest_name(old, new, message):

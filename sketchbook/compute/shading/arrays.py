@@ -60,14 +60,20 @@ def read(tracer: Tracer, view: ArrayView, indices: tuple[Any, ...]) -> Any:
     return _of_the_right_one(tracer, view, load)
 
 
-def read_pair(tracer: Tracer, view: ArrayView, index: Any) -> tuple[Value, ...]:
-    """Two neighbours of a flat array of 32-bit values. The caller keeps the index inside it."""
+def read_run(
+    count: int, tracer: Tracer, view: ArrayView, index: Any, further: Any = 0
+) -> tuple[Value, ...]:
+    """Neighbours of 32 bits each, from `index + further` on. All pixels share `further`.
+
+    In a flat array, the caller keeps them inside it.
+    """
     numbers, (array,) = tracer.numbers, view.options
-    place, type = numbers.value(index, INT), TYPES[array.dtype]
-    if not place.varying:
-        return tuple(read(tracer, view, (numbers.binary("add", place, k),)) for k in range(2))
-    both = numbers.b.op("pair", type, place, detail=array)
-    return tuple(numbers.b.op("half", type, both, detail=k) for k in range(2))
+    b, place, further = numbers.b, numbers.value(index, INT), numbers.value(further, INT)
+    if view.indices:  # The last group of a row may reach past its end.
+        place = b.op("min", INT, place, b.op("sub", INT, array.shape[1], b.constant(count, INT)))
+        further = b.op("mul", INT, numbers.value(view.indices[0], INT), array.shape[1])
+    run = b.op(f"run of {count}", TYPES[array.dtype], place, further, detail=array)
+    return tuple(b.op("part", run.type, run, detail=k) for k in range(count))
 
 
 def store(numbers: Numbers, view: ArrayView, row: Any, values: tuple[Any, ...]) -> None:

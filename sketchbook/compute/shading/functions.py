@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sketchbook.compute import maths
-from sketchbook.compute.maths import atan2, cos, f32, floor, i32, sin, where
+from sketchbook.compute.maths import atan2, f32, floor, i32, where
 from sketchbook.compute.vectors import cross, dot, length, vec4
 
 
@@ -16,6 +16,21 @@ def float_bits(x: float) -> int:
 
 def from_bits(bits: int) -> float:
     return i32(bits).view(f32)
+
+
+def _sine_of_turns(turns: float) -> float:
+    s = f32(turns - np.rint(turns))
+    q = s * s
+    tail = -76.5800993 + q * (41.2053893 + q * -12.2712535)
+    return s * (6.28318282 + q * (-41.3414214 + q * (81.5961837 + q * tail)))
+
+
+def sin(x: float) -> float:
+    return _sine_of_turns(x * 0.15915494309189535)
+
+
+def cos(x: float) -> float:
+    return _sine_of_turns(x * 0.15915494309189535 + 0.25)
 
 
 def log2(x: float) -> float:

@@ -70,6 +70,10 @@ class Writer:
 
     def name(self, value: Value, varying: bool = False) -> str:
         """With `varying`, a shared value is copied into every lane."""
+        if varying and value.op == "constant":
+            if value.type == BOOL:
+                return f"splat (i32 {-(value.detail == 'True')})"
+            return f"splat ({SCALARS[value.type]} {self.name(value)})"
         if varying and not value.varying:
             names, lines = (self._names, self.entry) if value.fixed else (self._nearby, None)
             if (value, True) not in names:
@@ -149,7 +153,7 @@ class Writer:
         own = self.type(value.type, varying)
         if op == "constant":
             return _constant(detail, value.type)
-        if op in ("parameter", "load", "pair", "half"):
+        if op in ("parameter", "load", "part") or op.startswith("run of"):
             return self.access(value)
         if op == "read":
             kept = self.emit(f"load {self._kept_type(detail)}, ptr {self._variable(detail)}")

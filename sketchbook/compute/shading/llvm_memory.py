@@ -1,10 +1,11 @@
 """The part of a shader's LLVM text that reaches arrays, and the loops round the whole of it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import zip_longest
 
 from sketchbook.compute.shading import ir
 from sketchbook.compute.shading.ir import BOOL, F32, F64, LONG, ArrayArgument, Value
-from sketchbook.compute.shading.llvm import SCALARS, Writer
+from sketchbook.compute.shading.llvm import Writer
 
 HEADER = 7
 """Words before the parameters: top, bottom, band, left, right, stride and end. See `run` below."""
@@ -117,6 +118,7 @@ class _MemoryWriter(Writer):
 
     def __init__(self, lanes: int) -> None:
         super().__init__(lanes)
+        self._runs: dict[Value, list[str]] = {}
         self._bases: dict[ArrayArgument, str] = {}
 
     def access(self, value: Value) -> str:
@@ -127,14 +129,11 @@ class _MemoryWriter(Writer):
             if value.type == BOOL:
                 return self.emit(f"icmp ne i64 {word}, 0")
             return self.cast(word, LONG, value.type, False)
-        if value.op == "pair":
-            return self._pairs(value.detail, value.args[0])
-        if value.op == "half":
-            both, order = self.vector(SCALARS[value.type], 2 * self.lanes), self._pair_order()
-            picks = self.listed(2 * order.index(lane) + value.detail for lane in range(self.lanes))
-            return self.emit(
-                f"shufflevector {both} {self.name(value.args[0])}, {both} poison, {picks}"
-            )
+        if value.op.startswith("run of"):
+            self._runs[value] = self._read_run(value, int(value.op[-1]))
+            return ""
+        if value.op == "part":
+            return self._runs[value.args[0]][value.detail]
         array, scalar = value.detail, _stored(value.detail)
         if value.varying:
             found, stored = self._read_lanes(array, value.args), self.vector(scalar)
@@ -151,22 +150,14 @@ class _MemoryWriter(Writer):
     def store(self, store: ir.Store) -> None:
         array, count, scalar = store.array, len(store.values), _stored(store.array)
         parts = [self._narrowed(value, scalar) for value in store.values]
+        offset = self.emit(f"mul i32 %x, {count}")
         if store.row:
             start = self.emit(f"mul i32 {self.name(store.row)}, {self.name(array.shape[1])}")
-            offset = self.emit(f"add i32 {start}, %x")
-        else:
-            offset = self.emit(f"mul i32 %x, {count}")
-        size = self.lanes
-        while len(parts) > 1:
-            parts += ["poison"] * (len(parts) % 2)
-            own, picks = self.vector(scalar, size), self.listed(range(size := 2 * size))
-            pairs = zip(parts[::2], parts[1::2], strict=True)
-            parts = [self.emit(f"shufflevector {own} {a}, {own} {b}, {picks}") for a, b in pairs]
-        total, own = count * self.lanes, self.vector(scalar, size)
-        picks = self.listed(k % count * self.lanes + k // count for k in range(total))
-        values = f"{self.vector(scalar, total)} " + self.emit(
-            f"shufflevector {own} {parts[0]}, {own} poison, {picks}"
-        )
+            offset = self.emit(f"add i32 {start}, {offset}")
+        (joined, size), total = self._joined(parts, scalar, self.lanes), count * self.lanes
+        picks = (k % count * self.lanes + k // count for k in range(total))
+        by_lane = self._shuffled(self.vector(scalar, size), joined, "poison", picks)
+        values = f"{self.vector(scalar, total)} {by_lane}"
         place, plain, partial, after = (
             self._address(array, offset),
             *(self.fresh() for _ in range(3)),
@@ -240,9 +231,8 @@ class _MemoryWriter(Writer):
                 min(max(int(last.detail), 0), array.cols - 1),
             )
         else:
-            return self._gathered(
-                array, self._offset(array, indices, True), _stored(array), range(self.lanes)
-            )
+            address = self._addresses(array, self._offset(array, indices, True))
+            return self._gathered(address, _stored(array), range(self.lanes))
         assert running.shift
         limit = self.name(array.shape[0 if step > 1 else -1])
         if running.modulus:
@@ -294,28 +284,75 @@ class _MemoryWriter(Writer):
         self.label(after)
         return self.emit(f"load {self.vector(scalar)}, ptr {found}")
 
-    def _gathered(
-        self, array: ArrayArgument, offsets: str, scalar: str, order: Iterable[int]
-    ) -> str:
-        """Plain loads, by way of the stack. Gather instructions are slower on most chips."""
-        words, own, values = self.vector("i32"), self.vector(scalar), "poison"
-        places = self.room(words)
-        self.lines.append(f"store volatile {words} {offsets}, ptr {places}")
-        for slot, lane in enumerate(order):
-            place = self.emit(f"getelementptr i32, ptr {places}, i32 {lane}")
-            address = self._address(array, self.emit(f"load volatile i32, ptr {place}"))
-            found = self.emit(f"load {scalar}, ptr {address}, align 1")
+    def _addresses(
+        self, array: ArrayArgument, offsets: str, base: str = ""
+    ) -> Callable[[int], str]:
+        """Of each lane, by way of the stack. Plain loads beat gather instructions on most chips."""
+        if offsets not in self._nearby:
+            self._nearby[offsets] = self.room(words := self.vector("i32"))
+            self.lines.append(f"store volatile {words} {offsets}, ptr {self._nearby[offsets]}")
+
+        def address(lane: int) -> str:
+            place = self.emit(f"getelementptr i32, ptr {self._nearby[offsets]}, i32 {lane}")
+            return self._address(array, self.emit(f"load volatile i32, ptr {place}"), base)
+
+        return address
+
+    def _gathered(self, address: Callable[[int], str], scalar: str, lanes: Sequence[int]) -> str:
+        own, values = self.vector(scalar, len(lanes)), "poison"
+        for slot, lane in enumerate(lanes):
+            found = self.emit(f"load {scalar}, ptr {address(lane)}, align 1")
             values = self.emit(f"insertelement {own} {values}, {scalar} {found}, i32 {slot}")
         return values
 
-    def _pairs(self, array: ArrayArgument, index: Value) -> str:
-        doubles = self._gathered(array, self.name(index), "double", self._pair_order())
-        both = self.vector(_stored(array), 2 * self.lanes)
-        return self.emit(f"bitcast {self.vector('double')} {doubles} to {both}")
+    def _read_run(self, run: Value, count: int) -> list[str]:
+        """Eight lanes at a time, in an order that lets the parts come apart within each 128 bits."""
+        array, (index, further), scalar = run.detail, run.args, _stored(run.detail)
+        base, eight = self._address(array, self.name(further)), self.vector(scalar, 8)
+        if not run.varying:
+            first = self._address(array, self.name(index), base)
+            return [
+                self.emit(f"load {scalar}, ptr {self._address(array, str(k), first)}")
+                for k in range(count)
+            ]
+        address, groups = self._addresses(array, self.name(index, True), base), []
+        for first_lane in range(0, self.lanes, 8):
+            rows = []
+            for start in range(0, 4, 4 // count):
+                lanes = [
+                    first_lane + start + half + k for half in (0, 4) for k in range(4 // count)
+                ]
+                if count == 2:
+                    doubles = self._gathered(address, "double", lanes)
+                    rows.append(self.emit(f"bitcast <4 x double> {doubles} to {eight}"))
+                else:
+                    four = self.vector(scalar, 4)
+                    halves = [
+                        self.emit(f"load {four}, ptr {address(lane)}, align 1") for lane in lanes
+                    ]
+                    rows.append(self._joined(halves, scalar, 4)[0])
+            for _ in range(count // 2):  # Each round sorts the even values from the odd.
+                pairs = list(zip(rows[::2], rows[1::2], strict=True))
+                rows = [
+                    self._shuffled(eight, *pair, (odd + k for k in (0, 2, 8, 10, 4, 6, 12, 14)))
+                    for odd in (0, 1)
+                    for pair in pairs
+                ]
+            groups.append(rows)
+        return [self._joined(list(parts), scalar, 8)[0] for parts in zip(*groups, strict=True)]
 
-    def _pair_order(self) -> list[int]:
-        """So that the pairs come apart within each 128 bits."""
-        return sorted(range(self.lanes), key=lambda lane: (lane // 8, lane & 2))
+    def _shuffled(self, type: str, a: str, b: str, picks: Iterable[int]) -> str:
+        return self.emit(f"shufflevector {type} {a}, {type} {b}, {self.listed(picks)}")
+
+    def _joined(self, parts: list[str], scalar: str, size: int) -> tuple[str, int]:
+        """Vectors of that size end to end, and the size of the whole, which is rounded up."""
+        while len(parts) > 1:
+            pairs = zip_longest(parts[::2], parts[1::2], fillvalue="poison")
+            parts = [
+                self._shuffled(self.vector(scalar, size), *pair, range(2 * size)) for pair in pairs
+            ]
+            size *= 2
+        return parts[0], size
 
 
 def _stored(array: ArrayArgument) -> str:

@@ -19,7 +19,7 @@ from sketchbook.compute.shading.llvm_memory import HEADER, module_text
 from sketchbook.compute.shading.program import Traced
 
 log = logging.getLogger("sketchbook.compute.jit")
-LONGEST_WIDE_LOOP = 150
+REGISTERS = 4
 _loaded = weakref.WeakValueDictionary[str, "NativeCode"]()
 
 
@@ -61,11 +61,8 @@ def native_code(traced: Traced) -> NativeCode:
 
 def text_of(traced: Traced, is_x86: bool | None = None) -> str:
     """A group is several registers wide, so that the chip has other work while it waits for a result."""
-    items = list(ir.walk(traced.builder.body))
-    loops = [len(list(ir.walk(item.block))) for item in items if isinstance(item, ir.Loop)]
-    registers = 4 if loops and max(loops) < LONGEST_WIDE_LOOP else 2
     is_x86 = numba_private.processor()[0].startswith("x86") if is_x86 is None else is_x86
-    return module_text(traced.builder, max(registers * WIDTH, 8), is_x86)
+    return module_text(traced.builder, REGISTERS * WIDTH, is_x86)
 
 
 def optimised(text: str, machine: Any) -> Any:
@@ -82,9 +79,9 @@ def optimised(text: str, machine: Any) -> Any:
 
 def _new_machine() -> Any:
     triple, chip, features = numba_private.processor()
-    place = "static" if triple.startswith("x86") else "default"
+    placing = "static" if triple.startswith("x86") else "default"
     target = llvm.Target.from_triple(triple)
-    return target.create_target_machine(chip, features, 2, place, "jitdefault", jit=True)
+    return target.create_target_machine(chip, features, 2, placing, "jitdefault", jit=True)
 
 
 _machine = cache(_new_machine)

@@ -32,6 +32,7 @@ _PYTHON: dict[str, Any] = {
     "min": min, "max": max, "lt": operator.lt, "le": operator.le, "eq": operator.eq,
     "ne": operator.ne,
 }  # fmt: skip
+_NO_CHANGE = {"add": 0, "sub": 0, "mul": 1, "div": 1}
 BITWISE, COMPARISONS = ("and", "or", "xor", "shl", "shr"), ("lt", "le", "eq", "ne")
 
 
@@ -153,6 +154,8 @@ class Numbers:
                 result = _as(result, LONG) if type(result) is int else result
                 is_users = isinstance(a, Literal) or isinstance(b, Literal)
                 return Literal(result) if is_users and not isinstance(result, bool) else result
+        if type_of(a) in FLOATS and type(b) in (int, float) and b == _NO_CHANGE.get(name):
+            return a
         if (timed := self._timed(name, a, b)) is not None:
             return timed
         common = self.common_type(a, b)
@@ -241,7 +244,7 @@ class Numbers:
         if name == "mod":
             rest = self.value(self._divided("mod", a.shared, far), F32)
             return self._divided("mod", self.b.op("add", F32, a.own, rest), near)
-        return self.floor(self.binary("div", a, b)) if name == "floordiv" else None
+        return self.rounded("floor", self.binary("div", a, b)) if name == "floordiv" else None
 
     def split(self, number: Any) -> tuple[Value | None, Value | None]:
         if isinstance(number, Timed):
@@ -257,12 +260,13 @@ class Numbers:
             return self.b.op("neg", b.type, b)
         return a or b  # type: ignore[return-value]
 
-    def floor(self, number: Any) -> Any:
+    def rounded(self, how: str, number: Any) -> Any:
+        """By `floor` or `rint`."""
         if not isinstance(number, Timed):
-            return self.of_float("floor", number)
+            return self.of_float(how, number)
         b, whole = self.b, self.b.op("floor", F64, number.shared)
         rest = self.value(b.op("sub", F64, number.shared, whole), F32)
-        return Timed(b.op("floor", F32, b.op("add", F32, number.own, rest)), whole)
+        return Timed(b.op(how, F32, b.op("add", F32, number.own, rest)), whole)
 
     def of_float(self, name: str, *numbers: Any, detail: str | None = None) -> Value:
         """`floor`, `trunc`, `rint`, `sqrt`, or a function of the C library's."""

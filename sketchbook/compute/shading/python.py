@@ -98,9 +98,13 @@ class _Writer:
                 return [f"if {name(mask)}:", f"    failure[0] = {code}", "    GIVE UP"]
             case ir.Store(array, None, values):
                 return [f"given[{array.place}][x, {k}] = {name(v)}" for k, v in enumerate(values)]
-            case ir.Store(array, ir.Value() as row, (value,)):
-                return [f"given[{array.place}][{name(row)}, x] = {name(value)}"]
-        if item.op == "pair":
+            case ir.Store(array, ir.Value() as row, values):
+                cells = (f"[{name(row)}, {len(values)} * x + {k}]" for k in range(len(values)))
+                return [
+                    f"given[{array.place}]{c} = {name(v)}"
+                    for c, v in zip(cells, values, strict=True)
+                ]
+        if item.op.startswith("run of"):
             return []
         return [f"{name(item)} = {_CONVERT[item.type]}({self._expression(item)})"]
 
@@ -120,9 +124,12 @@ class _Writer:
                 sizes = map(self.name, detail.shape)
                 held = (f"min(max({i}, 0), {n} - 1)" for i, n in zip(args, sizes, strict=True))
                 return f"given[{detail.place}][{', '.join(held)}]"
-            case "half":
-                both = value.args[0]
-                return f"given[{both.detail.place}][{self.name(both.args[0])} + {detail}]"
+            case "part":
+                array, (index, further) = value.args[0].detail, map(self.name, value.args[0].args)
+                if array.shape[1:]:
+                    further = f"{further} // {self.name(array.shape[1])}"
+                    return f"given[{array.place}][{further}, {index} + {detail}]"
+                return f"given[{array.place}][{further} + {index} + {detail}]"
             case "bits":
                 return f"{_CONVERT[value.args[0].type]}({args[0]}).view({_CONVERT[value.type]})"
             case "library":

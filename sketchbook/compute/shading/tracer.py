@@ -276,7 +276,7 @@ class Tracer(Statements):
         for node in nodes:
             is_starred = isinstance(node, ast.Starred)
             thing = self.evaluate(node.value if isinstance(node, ast.Starred) else node)
-            things += self.parts(thing) if is_starred else [thing]
+            things.extend(self.parts(thing) if is_starred else [thing])
         return things
 
     def _evaluate_Subscript(self, node: ast.Subscript) -> Any:
