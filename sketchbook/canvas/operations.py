@@ -45,8 +45,9 @@ def scroll(x: float, y: float, t: float, picture: Any, centre: Any, right: Any, 
     return sample(picture, (x - at(right, x, y)) % (2.0 * centre[0]), fract(y - at(down, x, y)))
 
 
-def repeat(x: float, y: float, t: float, picture: Any, centre: Any, *counts: Any) -> Any:
-    across, down, stagger = counts
+def repeat(
+    x: float, y: float, t: float, picture: Any, centre: Any, across: Any, down: Any, stagger: Any
+) -> Any:
     rows, width = y * at(down, x, y), 2.0 * centre[0]
     along = x * at(across, x, y) + floor(rows) * at(stagger, x, y) * width
     return sample(picture, along % width, fract(rows))

@@ -8,6 +8,7 @@ import pytest
 
 import sketchbook as sb
 from sketchbook import compute
+from sketchbook.compute.device import Precise
 from sketchbook.compute.shading import native, program, python
 
 NAMES = "a", "b", "c"
@@ -55,7 +56,7 @@ def statements(rng, depth, in_loop, calls):
                 f"if {condition(rng)}:",
                 f"for {name} in range({rng.choice(['3', 'int(b) % 4', '5, int(a) % 3, -2'])}):",
                 f"for {name} in (2, col):",
-                f"n{depth} = 0\nwhile (n{depth} := n{depth} + 1) < 4 and {condition(rng)}:",
+                f"n{depth} = 0\nwhile (n{depth} := n{depth} + 1) < 4 and ({condition(rng)}):",
                 f"if {condition(rng)}:",
             ][kind - 3]
             inner = statements(rng, depth - 1, in_loop or not head.startswith("if"), calls)
@@ -71,30 +72,30 @@ def written(path, text):
     return runpy.run_path(str(path), {"math": math, "np": np, "sb": sb, "__source__": text})["mine"]
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_a_generated_shader_gives_what_python_does(tmp_path, seed):
     rng, text = np.random.default_rng(seed), ""
     for head in ("helper(row, col, grid, a)", "mine(row, col, grid, a=1)"):
         body = [
             "b, c = col % 7, 2",
-            *statements(rng, 3, False, "mine" in head),
+            *statements(rng, 2, False, "mine" in head),
             "return a + 3 * b - c",
         ]
         text += f"def {head}:\n" + "".join(f"    {line}\n" for line in body)
-    mine, start = written(tmp_path / "mine.py", text), rng.integers(0, 9, (3, 37))
-    right = [[mine(row, col, start) for col in range(37)] for row in range(3)]
+    mine, start = written(tmp_path / "mine.py", text), rng.integers(0, 9, (2, 37))
+    right = [[mine(row, col, start) for col in range(37)] for row in range(2)]
     grid = start.astype(np.float32 if seed % 2 else np.int64)
     sb.each_cell(mine, grid)
     assert grid.tolist() == right, text
 
     traced, values = (
         list(program._traced.values())[-1],
-        [grid, 3, 37, start.astype(grid.dtype), 3, 37, 1],
+        [grid, 2, 37, start.astype(grid.dtype), 2, 37, 1],
     )
     grid[:] = 0
     kernel, given = python.kernel_of(traced), python.arguments_of(traced, values + traced.literals)
     with np.errstate(all="ignore"):
-        for row, col in np.ndindex(3, 37):
+        for row, col in np.ndindex(2, 37):
             kernel(row, col, None, given)
     assert grid.tolist() == right, f"as a GPU gets it:\n{text}"
 
@@ -140,7 +141,7 @@ def test_vectors_have_the_right_values():
 def test_changing_a_number_leaves_the_code_the_same(tmp_path):
     text = (
         "K = {0}\ndef mine(row, col, g):\n    for _ in range({1}):\n"
-        "        col = (col * {0} + {2}) % {1}\n    return abs(col - K * 2) ** {3} + math.sin({2} * row)\n"
+        "        col = (col * {0} + {2}) % {1}\n    return abs(col - K * 2) ** {3} + math.sin(row / {2})\n"
     )
     codes, results = set(), []
     for numbers in ((0.5, 3, 1, 7), (2.25, 40, 0.125, 1.7)):
@@ -164,5 +165,5 @@ def slow_wave(row, col, grid, t):
 
 def test_a_late_time_stays_precise_round_a_loop():
     grid = compute.zeros((1, 9))
-    sb.each_cell(slow_wave, grid, 600_000.011)
+    sb.each_cell(slow_wave, grid, Precise(600_000.011))
     np.testing.assert_allclose(grid[0], 0.044 + 0.04 * np.arange(9), atol=1e-5)

@@ -58,7 +58,7 @@ class Writer:
 
     def intrinsic(self, name: str, result: str, *args: str) -> str:
         """Each argument is a type and a name."""
-        types = ", ".join(arg.rpartition(" ")[0] for arg in args)
+        types = ", ".join(arg[: arg.find(">") + 1] or arg.split()[0] for arg in args)
         self.declarations[f"declare {result} @{name}({types})"] = None
         return self.emit(f"call {result} @{name}({', '.join(args)})")
 
