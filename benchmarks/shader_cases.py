@@ -68,7 +68,8 @@ def pillars(x, y, t):
 
 
 GLSL = {
-    waves: """float v = sin(9.*x + t) + sin(11.*y - t) + sin(7.*(x - y)) + sin(14.*length(vec2(x - .9, y - .5)) - t);
+    waves: """float v = sin(9.*x + t) + sin(11.*y - t) + sin(7.*(x - y))
+        + sin(14.*length(vec2(x - .9, y - .5)) - t);
         c = .5 + .5*sin(vec3(v, v + 2., v + 4.));""",
     octaves: """vec2 p = vec2(4.*x + t, 4.*y); float level = 0., weight = .5;
         for (int k = 0; k < 5; k++) {

@@ -1,15 +1,18 @@
 """Draws the manual's pictures: `python docs/make_images.py`."""
 
+import contextlib
 import os
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
+import sketchbook as sb
 from sketchbook.discovery import bundled
 
 IMAGES = Path(__file__).parent / "images"
@@ -17,6 +20,11 @@ SKETCHES = ("wave", "chladni", "refract", "flow")
 CONNECTIONS = re.findall(
     r"^sketchbook run (.* --connect .*)", (IMAGES.parent / "shows.md").read_text("utf-8"), re.M
 )
+OPERATIONS = [
+    expression
+    for row in re.findall(r"^\| (?!Time)[A-Z].*", (IMAGES.parent / "pictures.md").read_text("utf-8"), re.M)
+    for expression in re.findall(r"`((?:sb|a)\.[a-z].*?)`", row)
+]
 
 
 def still(words: str, seconds: float = 3) -> Image.Image:
@@ -29,12 +37,27 @@ def still(words: str, seconds: float = 3) -> Image.Image:
         return Image.open(out).convert("RGB")
 
 
-def sheet(name: str, commands: list[str], across: int, width: int, labelled: bool = False) -> None:
+def operation(expression: str) -> Image.Image:
+    a = sb.shape(3, 0.16).tint("#ffe9a8").over(sb.gradient().multiply(sb.voronoi(4, 0)))
+    names = {"sb": sb, "a": a, "b": sb.osc(4, 0)}
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        Path("warm.cube").write_text("LUT_1D_SIZE 3\n0.1 0 0.1\n0.9 0.5 0.2\n1 0.95 0.6\n")
+        canvas = sb.Canvas((640, 360))
+        canvas.begin(0.0, 1 / 60, 0)
+        canvas.image(eval(expression, names))
+    pixels = canvas.compositor.pixels.view("u1").reshape(360, 640, 4)
+    return Image.fromarray(pixels[..., 2::-1].copy())
+
+
+def sheet(
+    name: str, commands: list[str], across: int, width: int, labelled: bool = False,
+    draw: Callable[[str], Image.Image] = still,
+) -> None:  # fmt: skip
     cell = width // across, width // across * 9 // 16
     page = Image.new("RGB", (width, cell[1] * -(-len(commands) // across)))
     for place, words in enumerate(commands):
         left, top = place % across * cell[0], place // across * cell[1]
-        page.paste(still(words).resize(cell, Image.Resampling.LANCZOS), (left, top))
+        page.paste(draw(words).resize(cell, Image.Resampling.LANCZOS), (left, top))
         if labelled:
             text, font = words.replace("--preset ", ""), ImageFont.load_default(15)
             ImageDraw.Draw(page).text(
@@ -71,6 +94,8 @@ if __name__ == "__main__":
     sheet("gallery.jpg", list(SKETCHES), 2, 1920)
     sheet("attractor.jpg", [str(IMAGES.parent.parent / "examples/attractor.py")], 1, 1280)
     sheet("text.jpg", [str(IMAGES.parent.parent / "examples/greeting.py")], 1, 1280)
+    sheet("feedback.jpg", ["tunnel", str(IMAGES.parent.parent / "examples/lattice.py")], 2, 1920)
+    sheet("operations.jpg", ["a", "b", *OPERATIONS], 6, 1920, labelled=True, draw=operation)
     sheet("connections.jpg", CONNECTIONS, 3, 1920)
     presets = [
         f"{sketch}{choice}"

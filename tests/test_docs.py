@@ -23,7 +23,7 @@ def blocks(language):
 
 @pytest.mark.parametrize("code", blocks("python"))
 def test_python_examples(code):
-    if "sb.Sketch" not in code:
+    if "sb.Sketch" not in code and "sb.Effect" not in code:
         exec(code, {})  # these make their own assertions
         return
     Path("example.py").write_text(code)

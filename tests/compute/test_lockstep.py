@@ -8,7 +8,6 @@ import pytest
 
 import sketchbook as sb
 from sketchbook import compute
-from sketchbook.compute.device import Precise
 from sketchbook.compute.shading import native, program, python
 
 NAMES = "a", "b", "c"
@@ -165,5 +164,5 @@ def slow_wave(row, col, grid, t):
 
 def test_a_late_time_stays_precise_round_a_loop():
     grid = compute.zeros((1, 9))
-    sb.each_cell(slow_wave, grid, Precise(600_000.011))
+    sb.each_cell(slow_wave, grid, 600_000.011)
     np.testing.assert_allclose(grid[0], 0.044 + 0.04 * np.arange(9), atol=1e-5)

@@ -74,7 +74,8 @@ def test_a_shows_master_effects_play_on_through_a_cue_and_a_failing_one_is_passe
         '[[master.effect]]\neffect = "feedback"\nset = { keep = 1 }\n'
         + SHOW.format(2).partition("\n")[2]
     )
-    text += '[[scene.layer.effect]]\neffect = "bad.py"\n[[scene]]\ncrossfade = 0\nlayer = [{ sketch = "flat.py" }]'
+    text += '[[scene.layer.effect]]\neffect = "bad.py"\n'
+    text += '[[scene]]\ncrossfade = 0\nlayer = [{ sketch = "flat.py" }]'
     told = []
     stage = staged(write("show.toml", text), report=told.append)
     assert (

@@ -50,21 +50,25 @@ class Conflict:
 
 
 class Slot:
-    """Takes its form from the first thing kept. One that is `carried` goes round a loop."""
+    """Takes its form from the first thing kept. One that is `carried` goes round a loop.
 
-    def __init__(self, numbers: Numbers, carried: bool = False) -> None:
+    One that `may_be_timed` keeps a `Timed` apart for as long as all pixels set it together.
+    """
+
+    def __init__(self, numbers: Numbers, carried: bool = False, may_be_timed: bool = False) -> None:
         self._numbers, self._carried = numbers, carried
         self._form: Any = None
         self._parts: list[Slot] = []
         self._variable = Variable()
         self._shared: Variable | None = None
-        self._may_be_timed = carried
+        self._may_be_timed = carried or may_be_timed
         self._options: dict[ArrayArgument, None] = {}
 
     def keep(self, thing: Any, mask: Value | bool = True) -> None:
         form, parts = _taken_apart(thing)
         if self._form is None:
-            self._form, self._parts = form, [Slot(self._numbers, self._carried) for _ in parts]
+            self._form = form
+            self._parts = [Slot(self._numbers, self._carried, self._may_be_timed) for _ in parts]
         elif form is not self._form and form != self._form:
             both_tuples = all(
                 isinstance(f, type) and issubclass(f, tuple) for f in (form, self._form)

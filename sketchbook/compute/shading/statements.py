@@ -204,7 +204,7 @@ class Statements:
         ]
         state = _LoopState(
             {name: Slot(numbers, carried=True) for name in stored},
-            {name: Slot(numbers) for name in (*stored, _BROKE)},
+            {n: Slot(numbers, may_be_timed=not _jumps(node.body)) for n in (*stored, _BROKE)},
             Slot(numbers),
             Slot(numbers),
         )
@@ -253,7 +253,8 @@ class Statements:
         if isinstance(goes_on, Value) and not goes_on.varying:  # Those still in it leave together.
             ended = numbers.opposite(goes_on)
             with b.inside(Block()) as leaving:
-                self._leave_loop(self.mask)
+                state.left.keep(True, self.mask)
+                self._keep_all(state.after, self.mask if _jumps(body) else True)
             b.add(When(numbers.value(ended), leaving))
         else:
             self._leave_loop(numbers.both(self.mask, numbers.opposite(goes_on)))
