@@ -22,7 +22,9 @@ CONNECTIONS = re.findall(
 )
 OPERATIONS = [
     expression
-    for row in re.findall(r"^\| (?!Time)[A-Z].*", (IMAGES.parent / "pictures.md").read_text("utf-8"), re.M)
+    for row in re.findall(
+        r"^\| (?!Time)[A-Z].*", (IMAGES.parent / "pictures.md").read_text("utf-8"), re.M
+    )
     for expression in re.findall(r"`((?:sb|a)\.[a-z].*?)`", row)
 ]
 

@@ -26,7 +26,13 @@ def connected(address: str, local_workers: int | None) -> Iterator[Any]:
             '--cluster needs Dask. Install the farm extra: pip install ".[farm]" in a clone.'
         ) from None
     if not os.environ.get("SKETCHBOOK_DEBUG"):  # Dask logs tracebacks of what we put into words.
-        for name in ("distributed", "distributed.client", "tornado", "asyncio"):
+        for name in (
+            "distributed",
+            "distributed.client",
+            "tornado",
+            "tornado.application",
+            "asyncio",
+        ):
             logger = logging.getLogger(name)
             logger.handlers, logger.propagate = [logging.NullHandler()], False
         warnings.filterwarnings("ignore", module="distributed")

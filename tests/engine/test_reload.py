@@ -185,3 +185,20 @@ def test_what_an_edited_attribute_holds_stays_shared_with_it(held):
 def test_sharing_only_the_world_resets_nothing():
     setup = "self.a = [0, world.size, world.rng]; self.ball = Ball(3.0, [world.size, world.rng])"
     assert edited(setup, "3.0", "4.0").a[0] == 1
+
+
+@pytest.mark.parametrize("holder", ["[Ball()]", "{'one': Ball()}.values()", "{Dot()}"])
+def test_a_running_object_gets_its_edited_method(holder):
+    method = "    def says(self): return 'old'\n"
+    classes = f"class Ball:\n{method}class Dot:\n{method}\nclass Walker"
+    held = holder.removesuffix(".values()")
+    source = SKETCH.replace("self.x = 0.1", f"self.x = 0.1; self.all = {held}").replace(
+        "class Walker", classes
+    )
+    each = f"self.all{holder.removeprefix(held)}"
+    source = source.replace('"step"', f"for one in {each}: one.moved = True")
+    stage, name, told = staged(source, source.replace("'old'", "'new'"))
+    stage.advance()
+    stage.advance([ev.Reload(name, 1), ev.Late(stepped=False)])
+    (one,) = eval(each, {"self": stage.layers[0].instance.sketch})
+    assert (one.says(), one.moved, told) == ("new", True, [])

@@ -13,6 +13,7 @@ from command import sketchbook
 from reels import frames
 from screen import until
 from shows import Live, write
+from support import need_module
 
 from sketchbook import events as ev
 from sketchbook.storage.take import Take
@@ -116,7 +117,8 @@ def test_each_fault_leaves_the_last_good_version_playing_with_its_state():
             before, known = edit(show, number, fault), len(show.said)
             show.send("/probe/armed", 1)
             assert plays(show, 1) > before, fault
-            assert re.search(f"probe.py:29: .*({cause})", show.said[known:]), show.said[known:]
+            line = r"\d+" if cause == "more memory" else 29  # It may be caught a moment later.
+            assert re.search(f"probe.py:{line}: .*({cause})", show.said[known:]), show.said[known:]
             show.send("/probe/armed", 0)
         assert show.stop() == 0
     replays_to_the_pixel()
@@ -136,6 +138,28 @@ def test_a_click_that_spoils_a_shape_costs_one_version_and_no_undo():
         assert plays(show, 2) > before
         assert show.stop() == 0
     replays_to_the_pixel()
+
+
+def test_two_bad_saves_in_a_row_go_back_to_the_good_one_with_its_state():
+    write("probe.py", SKETCH)
+    with Live("probe.py") as show:
+        edit(show, 1)
+        edit(show, 2, "os._exit(0)")
+        before = edit(show, 3, "os._exit(1)")
+        show.send("/probe/armed", 1)
+        assert plays(show, 1) > before - 45 > 0  # A slow machine does not make up the ticks since.
+        assert show.stop() == 0
+
+
+def test_a_failing_card_hands_the_show_to_the_cpu():
+    need_module("numba_cuda")
+    fails = "if sb.compute.device() == 'cuda': raise numba.NumbaError('the card fell off the bus')"
+    write("probe.py", version(0, fails).replace("canvas.dots(self.xy, 0.02)", "pass"))
+    with Live("probe.py", "--device", "cuda", "--size", "8x8", NUMBA_ENABLE_CUDASIM="1") as show:
+        before = until(lambda: (steps := plays(show, 0)) > 20 and steps)
+        show.does("The show goes on with the CPU.", "/probe/armed", 1)
+        assert plays(show, 0) > before
+        assert show.stop() == 0
 
 
 def test_a_setup_that_never_returns_holds_nothing_up():
