@@ -11,6 +11,7 @@ from pathlib import Path
 
 from benchmarks import rig
 
+LATTICE = Path(__file__).parent.parent / "examples/lattice.py"
 OURS = """
 import math
 import sketchbook as sb
@@ -44,13 +45,35 @@ def draw():
 """
 
 
-def edits(screen: rig.Rig, template: str, start, in_kernel: bool, count: int) -> dict:
-    path, salt = screen.folder / "bench.py", random.random()
+def small(template: str, in_kernel: bool):
+    salt = random.random()
 
-    def save(version: int) -> None:
+    def text(version: int) -> str:
         kernel, plain = (version, 0) if in_kernel else (0, version)
         call = "ripples(np.zeros((8, 8)), 0.0)" if in_kernel else "0"
-        path.write_text(template.format(kernel=kernel, plain=plain, salt=salt, call=call))
+        return template.format(kernel=kernel, plain=plain, salt=salt, call=call)
+
+    return text
+
+
+def piece(path: Path, old: str, new: str, is_number: bool):
+    """`new` takes a number, or else a sum that has never been compiled."""
+
+    def text(version: int) -> str:
+        terms = (random.choice(["x", "y", "far", "gap", "(x - y)"]) for _ in range(8))
+        part = f"{version}e-5" if is_number else " * ".join(terms) + " * 1e-5"
+        mark = f"({version} / 255, canvas.time % 1, 0)"
+        source = path.read_text().replace(old, new.format(part), 1)
+        return f"{source}        canvas.dots([[0.89, 0.5]], 0.2, {mark})\n"
+
+    return text
+
+
+def edits(screen: rig.Rig, text, start, count: int) -> dict:
+    path = screen.folder / "bench.py"
+
+    def save(version: int) -> None:
+        path.write_text(text(version))
 
     save(1)
     process, delays, gaps = start(path), [], []
@@ -94,6 +117,12 @@ def measure():
             )
 
         for kind, in_kernel in (("plain", False), ("kernel", True)):
-            yield f"{kind} edit", edits(screen, OURS, ours, in_kernel, 8)
-            yield f"{kind} edit, py5-live-coding", edits(screen, THEIRS, theirs, in_kernel, 8)
-        yield "200 plain edits", edits(screen, OURS, ours, False, 200)
+            yield f"{kind} edit", edits(screen, small(OURS, in_kernel), ours, 8)
+            yield (
+                f"{kind} edit, py5-live-coding",
+                edits(screen, small(THEIRS, in_kernel), theirs, 8),
+            )
+        for kind, is_number in (("a number", True), ("other code", False)):
+            text = piece(LATTICE, "glow += ", "glow += {} + ", is_number)
+            yield f"lattice, {kind}", edits(screen, text, ours, 8)
+        yield "200 plain edits", edits(screen, small(OURS, False), ours, 200)

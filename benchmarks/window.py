@@ -10,7 +10,7 @@ SECONDS = 5
 
 def measure():
     with rig.screen() as screen:
-        for sketch in rig.SKETCHES:
+        for sketch in (*rig.SKETCHES, "tunnel"):
             screen.warm(sketch)
             yield sketch, screen.play("run", sketch, "--seconds", 3 * SECONDS)
         yield (

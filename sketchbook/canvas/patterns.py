@@ -74,10 +74,12 @@ def _shape(
     x: float, y: float, t: float, centre: Any, sides: Any, radius: Any, softness: Any, line: float
 ) -> Any:
     right, down, wedge = x - centre[0], y - centre[1], math.tau / max(at(sides, x, y), 2.0)
-    angle = (fract(math.atan2(right, down) * (1.0 / wedge) + 0.5) - 0.5) * wedge
-    outside = math.hypot(right, down) * math.cos(angle) - at(radius, x, y)
-    edge = 0.5 * at(softness, x, y) + 1e-6
-    return vec4(1.0, 1.0, 1.0, smoothstep(edge, -edge, max(outside, -outside - line)))
+    reach, edge, alpha = at(radius, x, y), 0.5 * at(softness, x, y) + 1e-6, 0.0
+    if (right * right + down * down) * math.cos(0.5 * wedge) ** 2 < (reach + edge) ** 2:
+        angle = (fract(math.atan2(right, down) * (1.0 / wedge) + 0.5) - 0.5) * wedge
+        outside = math.hypot(right, down) * math.cos(angle) - reach
+        alpha = smoothstep(edge, -edge, max(outside, -outside - line))
+    return vec4(1.0, 1.0, 1.0, alpha)
 
 
 def _gradient(x: float, y: float, t: float, centre: Any, speed: float) -> Any:

@@ -27,6 +27,7 @@ from sketchbook.storage.compose import compose
 from sketchbook.storage.library import StoredLibrary
 
 CALL_SECONDS = 2
+WARMING_ROWS = 135
 
 
 def gestures(stage: Stage) -> list[list[ev.Event]]:
@@ -78,6 +79,11 @@ class Trials:
 
     def _try(self, trial: Trial, scene: Scene) -> None:
         plan = replace(trial.plan, show=replace(trial.plan.show, scenes=[scene]))
+        if (
+            trial.every_choice
+        ):  # What is compiled does not depend on the size, and the show is playing.
+            shrink = max(min(plan.size) // WARMING_ROWS, 1)
+            plan = replace(plan, size=(plan.size[0] // shrink, plan.size[1] // shrink))
         self._status.allow(SETUP_SECONDS + trial.patience)
         stage = Stage(plan, self._library, pen=self._window.pen, revisions=trial.revisions)
         try:

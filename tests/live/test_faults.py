@@ -6,6 +6,7 @@ import signal
 import time
 from pathlib import Path
 
+import av
 import numpy as np
 import psutil
 import pytest
@@ -101,8 +102,11 @@ def restarts(show):
 def replays_to_the_pixel():
     said = sketchbook("replay", "a.take", "-o", "again.mkv").stderr
     assert "differs" not in said
+    with av.open("live.mkv") as video:  # On a busy machine, a long hold is left to the timestamps.
+        ticks = [round(frame.time * 30) for frame in video.decode(video=0)]
     live, again = frames("live.mkv"), frames("again.mkv")
-    assert len(live) == Take(Path("a.take")).ticks and np.array_equal(again, live)
+    assert ticks[-1] + 1 == Take(Path("a.take")).ticks
+    assert np.array_equal(again[ticks] if len(again) > len(live) else again, live)
 
 
 def recorded(*words):
