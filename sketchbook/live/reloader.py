@@ -52,7 +52,7 @@ class Reloader:
         self, pool: EnginePool, library: StoredLibrary, places: Folders, request: ShowRequest
     ) -> None:
         self.passed: deque[ev.Event] = deque()
-        self.busy_with = ""
+        self._doing = ""
         """For the performer, while a save is slow to pass."""
         self.report: Callable[[str], None] = print
         self._pool, self._library, self._request = pool, library, request
@@ -95,6 +95,11 @@ class Reloader:
             self._library.write_back()
         except SketchbookError as error:
             self.report(str(error))
+
+    @property
+    def busy_with(self) -> str:
+        """For the window. In a show's first seconds, a save waits for the compiler to start."""
+        return self._doing or ("Starting the compiler…" if self._waiting else "")
 
     def _watch(self) -> None:
         import watchfiles
@@ -204,7 +209,7 @@ class Reloader:
         def waiting(seconds: float) -> None:
             if seconds > MENTIONED_SECONDS and subject is not None:
                 doing = "Compiling" if process.is_excused else "Trying"
-                self.busy_with = f"{doing} {subject or 'the show'}…"
+                self._doing = f"{doing} {subject or 'the show'}…"
             if seconds > OVERTAKEN_SECONDS and subject in self._waiting and not process.is_excused:
                 process.close()
                 raise _Overtaken
@@ -212,7 +217,7 @@ class Reloader:
         try:
             return process.ask(question, library, math.inf, waiting, fresh=True)
         finally:
-            self.busy_with = ""
+            self._doing = ""
             if process.is_sound and process.memory_used() < STANDBY_BYTES:
                 self._pool.give_back(process)
             elif process.is_sound:
