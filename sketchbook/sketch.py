@@ -167,5 +167,7 @@ class Effect(Sketch):
 
         picture = self.source or osc(color=0.2)  # Played alone, it has stripes to work on.
         if not isinstance(result := self.apply(picture), Picture):
-            raise SketchbookError(f"apply must return a picture, not {type(result).__name__}.")
+            raise SketchbookError(
+                f"{type(self).__name__}.apply must return a picture, not {result!r:.40}."
+            )
         canvas.image(picture.mix(result, self.mix))

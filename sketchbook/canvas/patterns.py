@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from sketchbook.canvas.operations import at
-from sketchbook.canvas.pictures import CENTRE, Amount, Picture, shader
+from sketchbook.canvas.pictures import CENTRE, Amount, Picture, shader, with_amounts
 from sketchbook.compute.maths import f32, floor, fract, i32, scramble, smoothstep, u32
 from sketchbook.compute.vectors import vec3, vec4
 from sketchbook.fields.noise import noise
@@ -13,29 +13,29 @@ from sketchbook.params import rgba
 
 def osc(stripes: Amount = 6.0, speed: float = 0.1, color: Amount = 0.0) -> Picture:
     """Upright stripes, so many to a canvas height. `color` moves red and blue apart, in stripes."""
-    return shader(_osc, stripes, speed, color)
+    return with_amounts(_osc, stripes, speed, color)
 
 
 def clouds(scale: Amount = 4.0, speed: float = 0.2) -> Picture:
     """Smooth noise with about `scale` hills to a canvas height. Red and green differ, for `warp`."""
-    return shader(_clouds, scale, speed)
+    return with_amounts(_clouds, scale, speed)
 
 
 def voronoi(cells: Amount = 6.0, speed: float = 0.1, shading: Amount = 0.6) -> Picture:
     """Cells round wandering points, each in a grey of its own, and darker towards its border."""
-    return shader(_voronoi, cells, speed, shading)
+    return with_amounts(_voronoi, cells, speed, shading)
 
 
 def shape(
     sides: Amount = 3.0, radius: Amount = 0.2, softness: Amount = 0.002, line: float = 0.0
 ) -> Picture:
     """A white polygon on nothing, or with `line`, its outline. `radius` reaches the middle of a side."""
-    return shader(_shape, CENTRE, sides, radius, softness, line or 1e3)
+    return with_amounts(_shape, CENTRE, sides, radius, softness, line or 1e3)
 
 
 def gradient(speed: float = 0.0) -> Picture:
     """Red rises to the right and green downwards. Blue swings, `speed` times a second."""
-    return shader(_gradient, CENTRE, speed)
+    return with_amounts(_gradient, CENTRE, speed)
 
 
 def solid(color: Any = "#ffffff") -> Picture:

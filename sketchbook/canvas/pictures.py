@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -43,6 +43,15 @@ class Picture:
     def __init__(self, source: PictureSource, fit: str = "cover") -> None:
         self._stored = StoredPicture(source, fit)
 
+    def __repr__(self) -> str:
+        return "a picture"
+
+    if not TYPE_CHECKING:  # An editor should still mark a wrong name.
+
+        def __getattr__(self, name: str) -> Any:
+            known = [each for each in dir(Picture) if not each.startswith("_")]
+            raise AttributeError(str(unknown("operation", name, known)))
+
     def bound(self) -> Bound:
         """As a shader takes it, for this frame of the layer that is running."""
         return textures.of_pixels(self.pixels(), Workspace.current().size, True)
@@ -64,69 +73,71 @@ class Picture:
 
     def zoom(self, amount: Amount, tall: Amount | None = None) -> Picture:
         """About the centre. With `tall`, `amount` is only across."""
-        return self.apply(ops.zoom, CENTRE, amount, amount if tall is None else tall)
+        return with_amounts(ops.zoom, self, CENTRE, amount, amount if tall is None else tall)
 
     def rotate(self, angle: Amount) -> Picture:
         """Clockwise about the centre, in radians."""
-        return self.apply(ops.turn, CENTRE, angle)
+        return with_amounts(ops.turn, self, CENTRE, angle)
 
     def scroll(self, right: Amount = 0.0, down: Amount = 0.0) -> Picture:
         """In canvas heights. What leaves on one side comes in on the other."""
-        return self.apply(ops.scroll, CENTRE, right, down)
+        return with_amounts(ops.scroll, self, CENTRE, right, down)
 
     def repeat(
         self, across: Amount = 3.0, down: Amount | None = None, stagger: Amount = 0.0
     ) -> Picture:
         """Tiles. `stagger` moves each row on by a share of a tile."""
-        return self.apply(ops.repeat, CENTRE, across, across if down is None else down, stagger)
+        return with_amounts(
+            ops.repeat, self, CENTRE, across, across if down is None else down, stagger
+        )
 
     def kaleid(self, sides: Amount = 6.0) -> Picture:
         """Mirrors round the centre. All of it shows the wedge just below the right-hand middle."""
-        return self.apply(ops.kaleid, CENTRE, sides)
+        return with_amounts(ops.kaleid, self, CENTRE, sides)
 
     def pixelate(self, cells: Amount = 24.0) -> Picture:
         """So many square cells from top to bottom."""
-        return self.apply(ops.pixelate, CENTRE, cells)
+        return with_amounts(ops.pixelate, self, CENTRE, cells)
 
     def warp(self, by: Picture, amount: Amount = 0.05) -> Picture:
         """Read from up to `amount` away: across by the other's red, down by its green. Grey stays."""
-        return self.apply(ops.warp, _checked(by), amount)
+        return with_amounts(ops.warp, self, _checked(by), amount)
 
     def hue(self, turns: Amount) -> Picture:
         """Round the colour wheel, where 1 is a whole turn."""
-        return self.apply(ops.hue, turns)
+        return with_amounts(ops.hue, self, turns)
 
     def saturate(self, amount: Amount = 2.0) -> Picture:
         """0 is grey, and 1 leaves it."""
-        return self.apply(ops.saturate, amount)
+        return with_amounts(ops.saturate, self, amount)
 
     def brightness(self, gain: Amount) -> Picture:
         """Multiplies the colours."""
-        return self.apply(ops.brightness, gain)
+        return with_amounts(ops.brightness, self, gain)
 
     def contrast(self, gain: Amount = 1.6) -> Picture:
         """About the middle grey."""
-        return self.apply(ops.contrast, gain)
+        return with_amounts(ops.contrast, self, gain)
 
     def levels(self, low: Amount = 0.0, high: Amount = 1.0) -> Picture:
         """Black becomes `low` and white `high`: any numbers, for a picture that is an amount."""
-        return self.apply(ops.levels, low, high)
+        return with_amounts(ops.levels, self, low, high)
 
     def invert(self, amount: Amount = 1.0) -> Picture:
         """The negative."""
-        return self.apply(ops.invert, amount)
+        return with_amounts(ops.invert, self, amount)
 
     def posterize(self, levels: Amount = 4.0) -> Picture:
         """So many levels in each channel."""
-        return self.apply(ops.posterize, levels)
+        return with_amounts(ops.posterize, self, levels)
 
     def threshold(self, level: Amount = 0.5, softness: Amount = 0.02) -> Picture:
         """White where it is brighter than `level`, and else black."""
-        return self.apply(ops.threshold, level, softness)
+        return with_amounts(ops.threshold, self, level, softness)
 
     def luma(self, level: Amount = 0.5, softness: Amount = 0.05) -> Picture:
         """See-through where it is darker than `level`."""
-        return self.apply(ops.luma, level, softness)
+        return with_amounts(ops.luma, self, level, softness)
 
     def tint(self, color: str | Sequence[float]) -> Picture:
         """Multiplied by a colour, and by its alpha."""
@@ -138,7 +149,7 @@ class Picture:
 
     def colorama(self, amount: Amount = 0.1) -> Picture:
         """Shifts hue, saturation and value together, and wraps round."""
-        return self.apply(ops.colorama, amount)
+        return with_amounts(ops.colorama, self, amount)
 
     def channel(self, name: str) -> Picture:
         """One of `r`, `g`, `b` and `a`, as a grey."""
@@ -148,7 +159,7 @@ class Picture:
 
     def opacity(self, share: Amount) -> Picture:
         """Multiplies its alpha. In feedback, this is what fades."""
-        return self.apply(ops.opacity, share)
+        return with_amounts(ops.opacity, self, share)
 
     def lut(self, path: str | PathLike[str]) -> Picture:
         """Graded by a `.cube` file, such as `world.file` or a `File` parameter gives."""
@@ -156,47 +167,47 @@ class Picture:
 
     def over(self, under: Picture, amount: Amount = 1.0) -> Picture:
         """Laid on another, by its alpha."""
-        return self.apply(ops.over, _checked(under), amount)
+        return with_amounts(ops.over, self, _checked(under), amount)
 
     def mix(self, other: Picture, amount: Amount = 0.5) -> Picture:
         """Part of the way to another."""
-        return self.apply(ops.between, _checked(other), amount)
+        return with_amounts(ops.between, self, _checked(other), amount)
 
     def add(self, other: Picture, amount: Amount = 1.0) -> Picture:
         """With another's light added."""
-        return self.apply(ops.add, _checked(other), amount)
+        return with_amounts(ops.add, self, _checked(other), amount)
 
     def subtract(self, other: Picture, amount: Amount = 1.0) -> Picture:
         """With another's light taken away."""
-        return self.apply(ops.subtract, _checked(other), amount)
+        return with_amounts(ops.subtract, self, _checked(other), amount)
 
     def multiply(self, other: Picture, amount: Amount = 1.0) -> Picture:
         """Darkened by another."""
-        return self.apply(ops.multiply, _checked(other), amount)
+        return with_amounts(ops.multiply, self, _checked(other), amount)
 
     def difference(self, other: Picture, amount: Amount = 1.0) -> Picture:
         """Bright where the two differ."""
-        return self.apply(ops.difference, _checked(other), amount)
+        return with_amounts(ops.difference, self, _checked(other), amount)
 
     def screen(self, other: Picture, amount: Amount = 1.0) -> Picture:
         """Lightened by another, without passing white."""
-        return self.apply(ops.screen, _checked(other), amount)
+        return with_amounts(ops.screen, self, _checked(other), amount)
 
     def lighten(self, other: Picture, amount: Amount = 1.0) -> Picture:
         """The brighter of the two, in each channel."""
-        return self.apply(ops.lighten, _checked(other), amount)
+        return with_amounts(ops.lighten, self, _checked(other), amount)
 
     def mask(self, other: Picture, amount: Amount = 1.0) -> Picture:
         """Shown only where another is bright."""
-        return self.apply(ops.mask, _checked(other), amount)
+        return with_amounts(ops.mask, self, _checked(other), amount)
 
     def edges(self, width: Amount = 0.003, gain: Amount = 2.0) -> Picture:
         """Lines where it changes."""
-        return self.baked().apply(ops.edges, width, gain)
+        return with_amounts(ops.edges, self.baked(), width, gain)
 
     def split(self, distance: Amount = 0.006, angle: Amount = 0.0) -> Picture:
         """Red moves one way, and blue the other."""
-        return self.baked().apply(ops.split, distance, angle)
+        return with_amounts(ops.split, self.baked(), distance, angle)
 
     def blur(self, radius: float = 0.01) -> Picture:
         """Gaussian. The radius is its standard deviation, in canvas heights."""
@@ -205,7 +216,7 @@ class Picture:
     def bloom(self, amount: Amount = 1.0, radius: float = 0.02, level: Amount = 0.5) -> Picture:
         """A glow round whatever is brighter than `level`."""
         whole = self.baked()
-        return whole.screen(whole.apply(ops.glow, level).blur(radius), amount)
+        return whole.screen(with_amounts(ops.glow, whole, level).blur(radius), amount)
 
     def delay(self, seconds: float = 0.25) -> Picture:
         """As it was so long ago."""
@@ -221,6 +232,16 @@ class Picture:
 def shader(function: Callable[..., Any], *args: Any) -> Picture:
     """The picture that `function(x, y, t, *args)` paints, to start a chain with or to pass on."""
     return _Shaded(function, args)
+
+
+def with_amounts(function: Callable[..., Any], *amounts: Any) -> Picture:
+    """They are checked now, while the user's line is still there to be named."""
+    for amount in amounts:
+        if amount is not CENTRE and not isinstance(
+            amount, int | float | np.number | np.bool_ | Picture
+        ):
+            raise SketchbookError(f"An amount is one number or a picture, not {amount!r:.60}.")
+    return _Shaded(function, amounts)
 
 
 class _Computed(Picture):

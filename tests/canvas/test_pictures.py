@@ -241,3 +241,15 @@ def test_mistakes_name_their_cause():
         sb.SketchbookError, match=r"test_pictures.py:\d+: sb.sample takes a grid with two"
     ):
         sb.each_cell(red_of, np.zeros((2, 2)), np.zeros((2, 2, 3)))
+
+
+@pytest.mark.parametrize("amount", [(2, 1), [3, 4], None, "0.2", sb.vec2(1, 2), np.ones(2)])
+def test_a_wrong_amount_is_refused_where_it_is_written(amount):
+    for operation in (sb.osc, sb.osc().zoom, sb.osc().hue, sb.osc().edges):
+        with pytest.raises(sb.SketchbookError, match="one number or a picture"):
+            operation(amount)
+
+
+def test_a_misspelt_operation_gets_a_hint():
+    with pytest.raises(AttributeError, match="Did you mean 'kaleid'"):
+        sb.osc().kaleido(4)
