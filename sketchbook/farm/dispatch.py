@@ -43,6 +43,7 @@ class Dispatcher:
         self._running: dict[str, tuple[int, Any]] = {}
         """Each busy worker's piece and its future."""
         self._latest: dict[str, int] = {}
+        self._sent: dict[str, list[Any]] = {}
         self._heard: dict[str, tuple[float, float]] = {}
         """Each worker's last heartbeat by the scheduler's clock, and when that was seen here."""
         self._tries, self._told, self._names = Counter[int](), set[str](), list[str]()
@@ -53,7 +54,7 @@ class Dispatcher:
         if kept := set(job.pieces) - self._pending:
             log.info("Resuming: %d of %d pieces are done.", len(kept), len(job.pieces))
             self._advance(sum(map(job.length, kept)))
-        self._send_files()
+        self._name_files()
         deadline = time.monotonic() + FIRST_WORKER_SECONDS
         try:
             while self._pending or self._running:
@@ -72,14 +73,20 @@ class Dispatcher:
         finally:
             self._release_workers()
 
-    def _send_files(self) -> None:
-        """As the results of tasks, which Dask hands to whichever worker needs them."""
+    def _name_files(self) -> None:
+        """Again whenever the job turns out to need more of them."""
         self._names.append(secrets.token_hex(8))
-        order = msgspec.msgpack.encode((self._job, self._files.manifest()))
-        self._order, self._contents = (
-            self._client.submit(kind, value, key=f"sketchbook-{kind.__name__}-{self._names[-1]}")
-            for kind, value in ((bytes, order), (dict, self._files.contents))
-        )
+        self._sent.clear()
+
+    def _files_on(self, address: str) -> list[Any]:
+        """Each worker gets its own copy, so that none waits for one that has stopped answering."""
+        if address not in self._sent:
+            order = msgspec.msgpack.encode((self._job, self._files.manifest()))
+            self._sent[address] = [
+                self._client.submit(kind, value, workers=[address], pure=False)
+                for kind, value in ((bytes, order), (dict, self._files.contents))
+            ]
+        return self._sent[address]
 
     def _workers(self) -> tuple[dict[str, int], list[str]]:
         """The threads of each that can work, and those that are paused."""
@@ -135,8 +142,7 @@ class Dispatcher:
             name,
             piece,
             threads,
-            self._order,
-            self._contents,
+            *self._files_on(address),
             key=f"sketchbook-piece-{piece}-{secrets.token_hex(8)}",
             workers=[address],
         )
@@ -182,7 +188,7 @@ class Dispatcher:
         if not self._files.is_whole:
             self._files.find_the_rest()
             self._pieces.list_files(self._files)
-            self._send_files()
+            self._name_files()
         self._pending.add(piece)
         self._latest.pop(address, None)
 
