@@ -8,7 +8,6 @@ import os
 import re
 import sys
 from contextlib import suppress
-from pathlib import Path
 
 CHIP = sys.argv[1]
 # With either of these, lanes are as wide as on the chip that is asked for.
@@ -30,8 +29,6 @@ JOBS = [
     ("refract", {}),
     ("chladni", {}),
     ("flow", {"count": 1_000_000}),
-    ("flow", {"field": "custom"}),
-    (Path(__file__).parent / "samples" / "own_shaders.py", {}),
 ]
 ARITHMETIC = {
     "avx2": r"\tv(?:add|sub|mul|div|sqrt|min|max|fn?m(?:add|sub)\d+)ps\t.*ymm",

@@ -44,6 +44,7 @@ class Performance(Host):
         self._preset_names: dict[Path, tuple[float, tuple[str, ...]]] = {}
         self._reloader = reloader
         super().__init__(supervisor.plan, supervisor.plan.size, supervisor.view, ticks)
+        reloader.supervisor = supervisor
         self._supervisor, self._changes = supervisor, supervisor.changes
         supervisor.report = reloader.report = self.fault
         supervisor.waiting = self._hold

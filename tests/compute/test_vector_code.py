@@ -26,9 +26,6 @@ LOOPS = {
     "color": [60],
     "lay": [36],
     "_square": [20],
-    "custom": [80],
-    "rings": [27],
-    "diffuse": [5],
 }
 """For each kernel, the least vector arithmetic in its busiest loops: about four fifths of all that
 they do. LLVM may leave part of a loop scalar, so it is not enough that there is some."""

@@ -13,7 +13,7 @@ from test_controls_audio import RATE, save
 
 PRELUDE = f"""
 import json, subprocess, sys, time
-sys.path.insert(0, {str(Path(__file__).parents[1])!r})
+sys.path[:0] = {[str(folder) for folder in Path(__file__).parents[:2]]!r}
 import numpy as np
 from test_controls import Recorder
 from sketchbook.events import Sound

@@ -1,5 +1,6 @@
 """A real scheduler and workers: processes of their own, in other folders, on loopback."""
 
+import asyncio
 import json
 import shutil
 import signal
@@ -246,11 +247,11 @@ def test_a_local_cluster_stays_on_loopback_and_leaves_nothing():
     assert {link.laddr.ip for process in family for link in process.net_connections()} == {
         "127.0.0.1"
     }
-    from distributed import Client
+    from distributed.comm import connect
 
     for port in {c.laddr.port for c in parent.net_connections() if c.status == psutil.CONN_LISTEN}:
         with pytest.raises(OSError):  # as another user would try, without the keys
-            Client(f"tcp://127.0.0.1:{port}", timeout=0.5)
+            asyncio.run(connect(f"tcp://127.0.0.1:{port}", timeout=0.5))
     Path("gate").touch()
     assert finish(job).endswith("Wrote a.mp4\n")
     assert len(frames("a.mp4")) == 100

@@ -121,7 +121,7 @@ def test_each_fault_leaves_the_last_good_version_playing_with_its_state():
             before, known = edit(show, number, fault), len(show.said)
             show.send("/probe/armed", 1)
             assert plays(show, 1) > before, fault
-            line = r"\d+" if cause == "more memory" else 29  # It may be caught a moment later.
+            line = r"\d+" if "memory" in cause else 29  # It may be caught a moment later.
             assert re.search(f"probe.py:{line}: .*({cause})", show.said[known:]), show.said[known:]
             show.send("/probe/armed", 0)
         assert show.stop() == 0
@@ -162,7 +162,8 @@ def test_a_failing_card_hands_the_show_to_the_cpu():
     with Live("probe.py", "--device", "cuda", "--size", "8x8", NUMBA_ENABLE_CUDASIM="1") as show:
         before = until(lambda: (steps := plays(show, 0)) > 20 and steps)
         show.does("The show goes on with the CPU.", "/probe/armed", 1)
-        assert plays(show, 0) > before
+        until(lambda: plays(show, 0) > before + 10, "the show to go on")
+        assert show.said.count("The GPU failed") == 1
         assert show.stop() == 0
 
 

@@ -160,7 +160,8 @@ def test_a_write_to_a_side_file_reaches_the_users_file_and_nothing_else():
     assert show.said.count("Playing the edited") == 1
     sketchbook("replay", show.found("Take: (.*)"), "-o", "a.png")
     assert log.read_text() == "red++"
-    assert [path.read_text() for path in folders.data("assets").glob("*.txt")] == ["red"]
+    stored = {path.read_text() for path in folders.data("assets").glob("*.txt")}
+    assert stored - {"red+"} == {"red"}, "only as it was at the start, and at the edit"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits another process's files")
