@@ -118,7 +118,7 @@ def run(
             return Supervisor(pool, engine, library, places, start, started), ticks
 
         supervisor, ticks = presenting.while_java_starts(start_engine)
-        plan, reloader.supervisor = supervisor.plan, supervisor
+        plan = supervisor.plan
         host = Performance(supervisor, reloader, library, ticks)
         leaving.callback(host.close)
 

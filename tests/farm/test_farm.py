@@ -251,7 +251,7 @@ def test_a_local_cluster_stays_on_loopback_and_leaves_nothing():
 
     for port in {c.laddr.port for c in parent.net_connections() if c.status == psutil.CONN_LISTEN}:
         with pytest.raises(OSError):  # as another user would try, without the keys
-            asyncio.run(connect(f"tcp://127.0.0.1:{port}", timeout=0.5))
+            asyncio.run(asyncio.wait_for(connect(f"tcp://127.0.0.1:{port}", timeout=0.5), 2))
     Path("gate").touch()
     assert finish(job).endswith("Wrote a.mp4\n")
     assert len(frames("a.mp4")) == 100
