@@ -308,9 +308,8 @@ class LivePicture(Picture):
         return textures.of_pixels(self.pixels(), Workspace.current().size, self._has_alpha)
 
     def pixels(self, size: tuple[int, int] | None = None, time: float = 0.0) -> Array:
-        if (
-            self._owner and not Workspace.current().is_drawing
-        ):  # A sketch's state now depends on it.
+        if self._owner and not Workspace.current().is_drawing:
+            # Read in `step`, it becomes part of a sketch's state, so no frame of it may be skipped.
             self._owner.remember()
         return self._pixels
 

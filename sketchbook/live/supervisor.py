@@ -50,7 +50,8 @@ class Supervisor:
         self._remedy: Remedy | None = None
         self._ticks: deque[tuple[int, list[ev.Event]]] = deque()
         self._changed_at = 0
-        """The position of the last change. No snapshot from before it can be used."""
+        """The position of the last change: twice its tick, plus one. A position that is even lies
+        between two ticks. No snapshot from before it can be used."""
         self._preparing: list[ev.Event] = []
         self._barred: list[tuple[ev.Event, str]] = []
         self._weigh_at = 1

@@ -79,9 +79,8 @@ class Trials:
 
     def _try(self, trial: Trial, scene: Scene) -> None:
         plan = replace(trial.plan, show=replace(trial.plan.show, scenes=[scene]))
-        if (
-            trial.every_choice
-        ):  # What is compiled does not depend on the size, and the show is playing.
+        if trial.every_choice:
+            # Small frames compile the same kernels, and take less from the show that is playing.
             shrink = max(min(plan.size) // WARMING_ROWS, 1)
             plan = replace(plan, size=(plan.size[0] // shrink, plan.size[1] // shrink))
         self._status.allow(SETUP_SECONDS + trial.patience)
