@@ -65,6 +65,8 @@ class Show(Struct, omit_defaults=True):
     """The master's. They play on through every cue."""
     opaque: bool = False
     """No layer has alpha, as in shows and takes of version 1."""
+    own_size: tuple[int, int] | None = None
+    """What a plain py5 sketch that plays alone asks for."""
 
     @property
     def master_scene(self) -> Scene:
