@@ -14,6 +14,7 @@ _HOMES = {
     "compute.maths": "clamp fract mix random sample smoothstep",
     "compute.vectors": "cross dot hsv length normalize reflect rotate vec2 vec3 vec4",
     "compute.shaders": "deposit each_cell each_particle stamp",
+    "compute.neighbours": "Neighbours near neighbours",
     "fields.noise": "noise",
     "media.images": "read_image read_mask",
     "media.text.placing": "text_mask",
@@ -48,6 +49,9 @@ if TYPE_CHECKING:
     from sketchbook.compute.maths import random as random
     from sketchbook.compute.maths import sample as sample
     from sketchbook.compute.maths import smoothstep as smoothstep
+    from sketchbook.compute.neighbours import Neighbours as Neighbours
+    from sketchbook.compute.neighbours import near as near
+    from sketchbook.compute.neighbours import neighbours as neighbours
     from sketchbook.compute.shaders import deposit as deposit
     from sketchbook.compute.shaders import each_cell as each_cell
     from sketchbook.compute.shaders import each_particle as each_particle

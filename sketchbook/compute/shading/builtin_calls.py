@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sketchbook.compute import access, maths, vectors
-from sketchbook.compute.shading import arrays, functions
+from sketchbook.compute import access, maths, neighbours, vectors
+from sketchbook.compute.shading import arrays, functions, nearby
 from sketchbook.compute.shading.ir import BOOL, F32, F64, FLOATS, I32, INT, LONG, U32, Value
 from sketchbook.compute.shading.numbers import Literal, Refusal, is_number, known, type_of, varies
 from sketchbook.compute.shading.slots import ArrayView, PictureValue
@@ -266,6 +266,9 @@ _TABLE: list[tuple[tuple[Any, ...], Callable[..., Any]]] = [
     ((reversed,), _reversed),
     ((maths.counted,), _checked_result),
     ((maths.sample,), _sample),
+    ((neighbours.near,), nearby.search),
+    ((neighbours.index_in,), nearby.as_index),
+    ((nearby.least_in_group,), nearby.traced_least),
     ((maths.centre_of,), _centre_of),
     ((maths.cell_under,), lambda tracer, place: getattr(place, "centre_of", None)),
     ((access.pair,), partial(arrays.read_run, 2)),

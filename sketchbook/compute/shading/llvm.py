@@ -167,6 +167,9 @@ class Writer:
                 f"select {test}, {own} {self.name(a, varying)}, {own} {self.name(b, varying)}"
             )
         given = value.args[0].type
+        if op == "least":
+            lanes = f"{self.vector(own)} {self.name(value.args[0], True)}"
+            return self.intrinsic(f"llvm.vector.reduce.smin.v{self.lanes}i32", own, lanes)
         args = [self.name(arg, varying) for arg in value.args]
         if op == "cast":
             return self.cast(args[0], given, value.type, varying)

@@ -16,7 +16,7 @@ Mask = Value | bool
 WORTH_SKIPPING = 16
 """Operations in a branch, from which it pays to test whether any pixel takes it."""
 LONGEST_UNROLLED = 32
-_BROKE = " broke"
+_BROKE, _FOUND, _ITEM = " broke", " found", " item"
 
 
 class Counted(NamedTuple):
@@ -24,6 +24,14 @@ class Counted(NamedTuple):
 
     length: Any
     item: Callable[[Any], Any]
+
+
+@dataclass(frozen=True)
+class Search:
+    """What a `for` goes through when only some turns are for each pixel."""
+
+    start: Callable[[], Callable[[], tuple[Mask, Mask, Any]]]
+    """Gives a function that traces one turn: whether there is one, whom it is for, and its item."""
 
 
 @dataclass
@@ -179,7 +187,9 @@ class Statements:
         self._loop(node, test, lambda turn: None)
 
     def _run_For(self, node: ast.For) -> None:
-        length, item = self.counted(self.evaluate(node.iter))
+        if isinstance(source := self.evaluate(node.iter), Search):
+            return self._search(node, source)
+        length, item = self.counted(source)
         if type(length) is int and length <= LONGEST_UNROLLED and not _jumps(node.body):
             for turn in range(length):
                 if self.mask is not False:
@@ -191,6 +201,17 @@ class Statements:
             lambda turn: self.numbers.binary("lt", turn, length),
             lambda turn: self.assign(node.target, item(turn)),
         )
+
+    def _search(self, node: ast.For, search: Search) -> None:
+        advance = search.start()
+
+        def test(turn: Value) -> Mask:
+            goes_on, self.frame.names[_FOUND], self.frame.names[_ITEM] = advance()
+            return goes_on
+
+        take = ast.Assign([node.target], ast.Name(_ITEM, ast.Load()))
+        body = ast.If(ast.Name(_FOUND, ast.Load()), [take, *node.body], [])
+        self._loop(ast.For(node.target, node.iter, [body], node.orelse), test, lambda turn: None)
 
     def _loop(
         self, node: ast.For | ast.While, test: Callable[[Value], Mask], begin: Callable[[Value], None]
