@@ -36,7 +36,7 @@ class Neighbours(NamedTuple):
 
 def neighbours(particles: Array, radius: float) -> Neighbours:
     """Sort the rows of an array whose first two values are x and y, for `near` to search."""
-    shape = getattr(particles, "shape", ())
+    shape: Any = getattr(particles, "shape", ())
     if len(shape) != 2 or shape[1] < 2:
         raise SketchbookError("neighbours takes an array of (count, 2 or more) values.")
     if not 1e-12 <= radius <= 1e12:
