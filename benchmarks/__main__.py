@@ -19,6 +19,8 @@ USUAL = (
     "particles",
     "refraction",
     "sand",
+    "fluid",
+    "neighbours",
     "shaders",
     "plates",
     "sound",

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
+from sketchbook.compute import neighbours
 from sketchbook.compute.access import put_row
 from sketchbook.compute.device import Kernel, Precise, in_lockstep, wrapping
 from sketchbook.compute.maths import (
@@ -134,8 +135,13 @@ def each_particle(function: Callable[..., Any], particles: Array, *args: Any) ->
         raise SketchbookError("each_particle takes an array of (count, 2 or more) values.")
     if len(particles):
         new, given = _borrow(particles, 0), checked_arguments(function, (particles, *args), after=1)
-        compute.each(_per_particle(function, new.shape[1]), len(new), new, *given)
-        compute.copy(particles, new)
+        if (order := neighbours.order_among(args, len(new))) is None:
+            compute.each(_per_particle(function, new.shape[1]), len(new), new, *given)
+            compute.copy(particles, new)
+        else:
+            kernel = _per_particle(neighbours.in_order(function), new.shape[1])
+            compute.each(kernel, len(new), new, order, *given)
+            neighbours.put_back(particles, new, order)
 
 
 def _cell_under(i: int, xy: Array, rows: float) -> tuple[float, float, Any]:
