@@ -27,6 +27,17 @@ class Move(_Event, frozen=True):
     x: float
     y: float
     down: bool
+    button: int = 0
+    """Left, middle and right are 0, 1 and 2."""
+
+
+class Key(_Event, frozen=True):
+    """A key of the window, as Processing reports it. Only a plain py5 sketch hears it."""
+
+    key: str
+    """The character as typed, or U+FFFF for a key that has only a code."""
+    code: int
+    down: bool
 
 
 class Wheel(_Event, frozen=True):
@@ -95,6 +106,15 @@ class Beat(_Event, frozen=True):
     bpm: float
 
 
+class Seen(_Event, frozen=True):
+    """From this tick on, a camera or a stream shows the frame of this number."""
+
+    address: str
+    number: int
+    still: bool = False
+    """It is instead the one frame that `read_image` and `read_mask` give for that address."""
+
+
 class Cue(_Event, frozen=True):
     """Crossfade to a scene."""
 
@@ -156,6 +176,7 @@ class Late(_Event, frozen=True):
 
 Event = (
     Move
+    | Key
     | Wheel
     | Set
     | Fire
@@ -165,6 +186,7 @@ Event = (
     | Sound
     | Turn
     | Beat
+    | Seen
     | Cue
     | Reload
     | Rebuild
@@ -186,7 +208,7 @@ def is_change(event: Event) -> bool:
 
 def is_gesture(event: Event) -> bool:
     """Whether it is something that a performer does once, as opposed to a setting."""
-    return isinstance(event, Fire | Hit | Wheel) or (isinstance(event, Move) and event.down)
+    return isinstance(event, Fire | Hit | Wheel) or (isinstance(event, Move | Key) and event.down)
 
 
 def without_gestures(events: list[Event]) -> list[Event]:

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar, overload
 
+from sketchbook.addresses import is_live, without_login
 from sketchbook.colors import as_hex
 from sketchbook.colors import rgb as rgb
 from sketchbook.colors import rgba as rgba
@@ -287,7 +288,10 @@ class Text(Knob[str]):
 
 
 class File(Knob[Path | None]):
-    """A file, read as a `Path` or None. It is watched, and kept in the take."""
+    """A file, read as a `Path` or None. It is watched, and kept in the take.
+
+    `camera` or a stream's address is read as that text, which `Picture` and `read_image` take too.
+    """
 
     kind = "file"
 
@@ -298,7 +302,7 @@ class File(Knob[Path | None]):
         if sketch is None:
             return self
         name = sketch._host.read(self.name)
-        return sketch._host.file(name) if name else None
+        return sketch._host.file(name) if name and not is_live(name) else name
 
     def parse(self, raw: object, *, clamp: bool = False) -> Value:
         if (
@@ -307,7 +311,9 @@ class File(Knob[Path | None]):
             or "\0" in str(raw)
         ):
             raise self._refusal(raw)
-        return str(raw) if raw else None
+        if isinstance(raw, Path) and is_live(str(raw)):
+            return f"./{raw}"
+        return without_login(str(raw)) if raw else None
 
     def accepts(self) -> str:
         return "a file's path"

@@ -16,6 +16,7 @@ from sketchbook.discovery.catalog import Catalog
 from sketchbook.discovery.plugins import Plugins
 from sketchbook.engine.plan import Plan, ShowRequest
 from sketchbook.engine.stage import Stage
+from sketchbook.live.feeds import Feeds
 from sketchbook.live.performance import Performance
 from sketchbook.live.process import EnginePool
 from sketchbook.live.reloader import Reloader
@@ -169,7 +170,11 @@ def performing(*sketches, bpm=120, **request):
         supervisor = Supervisor(pool, engine, library, places, start, started)
         with (
             closing(Reloader(pool, library, places, request)) as reloader,
-            closing(Performance(supervisor, reloader, library, None)) as host,
+            closing(
+                Performance(
+                    supervisor, reloader, library, Feeds(pool.memory.live_pictures, (160, 90)), None
+                )
+            ) as host,
         ):
             host.tick()
             yield host

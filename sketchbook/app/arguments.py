@@ -8,6 +8,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
+from sketchbook.addresses import is_live, without_login
 from sketchbook.engine.plan import Plan, Show, ShowRequest, check_plan
 from sketchbook.errors import SketchbookError, unknown
 
@@ -16,7 +17,7 @@ Size = tuple[int, int] | str
 Rate = float | Fraction | str
 LONGEST_SECONDS = 7 * 86_400
 MOST_THREADS = 1024
-DEVICES = ("auto", "cpu", "cuda")
+DEVICES = ("auto", "cpu", "cuda", "gl")
 
 
 def request(
@@ -27,9 +28,8 @@ def request(
         [os.fspath(each) for each in ([given] if isinstance(given, str | os.PathLike) else given)]
         for given in (sketches, presets, effects)
     )
-    return ShowRequest(
-        names, dict(values or {}), looks, dict(maps or {}), dict(connections or {}), extras
-    )
+    public = {n: without_login(v) if is_live(v) else v for n, v in (values or {}).items()}
+    return ShowRequest(names, public, looks, dict(maps or {}), dict(connections or {}), extras)
 
 
 def plan(show: Show, pixels: tuple[int, int], fps: Rate, seed: int, bpm: float) -> Plan:
@@ -45,10 +45,10 @@ def check_device(device: str, threads: int | None) -> None:
         raise SketchbookError(f"--threads runs from 1 to {MOST_THREADS}.")
 
 
-def size(given: Size, default: tuple[int, int] = (1920, 1080)) -> tuple[int, int]:
+def size(given: Size, default: tuple[int, int] | None = None) -> tuple[int, int]:
     text = "x".join(map(str, given)) if isinstance(given, tuple | list) else str(given)
     if not text:
-        return default
+        return default or (1920, 1080)
     if not (sides := re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", text)):
         raise SketchbookError(f"{text[:40]!r} is not a size. Write it like 1920x1080.")
     return int(sides[1]), int(sides[2])

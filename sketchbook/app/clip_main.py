@@ -1,9 +1,13 @@
-"""Makes a live show's clip: `TAKE OUT START SECONDS TICK AUDIO`, with a snapshot as standard input."""
+"""Makes a live show's clip: `TAKE OUT START SECONDS TICK AUDIO HANDLE...`.
+
+Standard input is a snapshot, and the handles are of files with the live pictures' last frames.
+"""
 
 import mmap
 import sys
 from pathlib import Path
 
+from sketchbook import processes
 from sketchbook.app.own_process import claim_this_process
 from sketchbook.app.replaying import replay
 from sketchbook.engine.snapshot import Snapshot
@@ -27,7 +31,7 @@ class _OneSnapshot:
 
 
 if __name__ == "__main__":
-    take, out, start, seconds, tick, audio = sys.argv[1:]
+    take, out, start, seconds, tick, audio, *handles = sys.argv[1:]
     claim_this_process()
     exit_after(
         lambda: replay(
@@ -39,6 +43,7 @@ if __name__ == "__main__":
             trust=True,
             quick=True,
             threads=1,
+            recent_frames=[processes.descriptor_of(int(handle)) for handle in handles],
             snapshots=_OneSnapshot(int(tick)),
         )
     )

@@ -40,6 +40,7 @@ def run(
     quality: str = "fast",
     codec: str | None = None,
     take: PathLike | bool = True,
+    keep_inputs: bool = False,
     osc: str | int | None = None,
     osc_offset: float = 0.0,
     midi: str | None = None,
@@ -65,6 +66,8 @@ def run(
     sound = "" if audio is None else os.fspath(audio)
     if send and "://" not in send:
         raise SketchbookError("--send takes a URL, such as udp://127.0.0.1:5000.")
+    if keep_inputs and not take:
+        raise SketchbookError("--keep-inputs keeps them in the take. Leave out --no-take.")
     arguments.check_device(device, threads)
     arguments.distinct(own_take, stats, record, sound)
     for path in (own_take, stats):
@@ -85,6 +88,7 @@ def run(
         from sketchbook.discovery.plugins import Plugins
         from sketchbook.export import recipe
         from sketchbook.live.capture import Capture
+        from sketchbook.live.feeds import START_PATIENCE, Feeds, named_in
         from sketchbook.live.performance import Performance
         from sketchbook.live.reloader import Reloader
         from sketchbook.live.supervisor import Supervisor
@@ -109,17 +113,23 @@ def run(
         pixels = display_size(display) if fills_display else arguments.size(size)
         outputs = [os.fspath(path) for path in (own_take, stats, record) if path and overwrite]
 
-        def start_engine() -> tuple[Supervisor, int | None]:
+        def start_engine() -> tuple[Supervisor, Feeds, int | None]:
             show = engine.ask(Compose(places, request), library, math.inf)
-            plan = arguments.plan(show, pixels, fps, seed, bpm)
+            own_size = None if size or fullscreen else show.own_size
+            plan = arguments.plan(show, own_size or pixels, fps, seed, bpm)
             ticks = arguments.length(frames, seconds, plan.fps)
-            start = Start(plan, device, threads, outputs, sound)
+            feeds = Feeds(pool.memory.live_pictures, plan.size, exact=keep_inputs)
+            leaving.callback(feeds.close)
+            feeds.open(sources := named_in(show))
+            feeds.wait(START_PATIENCE)
+            feeds.advance(sources)
+            start = Start(plan, device, threads, outputs, sound, feeds.shown)
             started = engine.ask(start, library, math.inf)
-            return Supervisor(pool, engine, library, places, start, started), ticks
+            return Supervisor(pool, engine, library, places, start, started), feeds, ticks
 
-        supervisor, ticks = presenting.while_java_starts(start_engine)
+        supervisor, feeds, ticks = presenting.while_java_starts(start_engine)
         plan = supervisor.plan
-        host = Performance(supervisor, reloader, library, ticks)
+        host = Performance(supervisor, reloader, library, feeds, ticks)
         leaving.callback(host.close)
 
         asked = {"osc": osc, "midi": midi, "audio": audio, **(controls or {})}
@@ -142,10 +152,12 @@ def run(
         if send:
             host.capture.stream(send)
         if kept:
-            header = takes.header(plan, supervisor.device)
-            host.take = takes.TakeWriter(
+            microphone = audio is not None and not soundtrack
+            header = takes.header(plan, supervisor.device, microphone)
+            writer = takes.TakeWriter(
                 kept, header, host.tell, library=library, overwrite=overwrite, embed=bool(own_take)
             )
+            host.write_take(writer, keep_inputs, microphone)
         address = None if desk is None else str(desk)
         presenting.present(
             host, leaving, display=display, fullscreen=fullscreen, desk=address, stats=stats

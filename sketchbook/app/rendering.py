@@ -57,7 +57,9 @@ def render(
     from sketchbook.export.preparing import refuse_replacing_inputs, use_device
     from sketchbook.export.timeline import Timeline, listening
     from sketchbook.farm import exporter_for
+    from sketchbook.live.feeds import Feeds, in_real_time
     from sketchbook.ports import Output
+    from sketchbook.runner.shared import SharedBuffer
     from sketchbook.sinks import standard_output
     from sketchbook.storage.compose import compose, show_file
     from sketchbook.storage.library import DiskLibrary
@@ -89,7 +91,8 @@ def render(
         Plugins(),
     )
     library = DiskLibrary(Catalog(plugins.sketches))
-    plan = arguments.plan(compose(request, library), arguments.size(size), fps, seed, bpm)
+    show = compose(request, library)
+    plan = arguments.plan(show, arguments.size(size, show.own_size), fps, seed, bpm)
     timeline = Timeline(plan, library, plan.size, pen=pen, transparent=transparent)
     if overwrite:
         outputs = [os.fspath(path) for path in (out, stats) if path]
@@ -115,8 +118,10 @@ def render(
     exporter = exporter_for(cluster, threads)(
         timeline, plugins, output, command, first, count, audio, stats
     )
-    if seeds:
-        exporter.write_sheet(seeds)
-    else:
-        exporter.write_frames(loop)
+    with closing(Feeds(SharedBuffer(), plan.size)) as feeds:
+        timeline.script = in_real_time(timeline.script, feeds, plan, is_local=not cluster)
+        if seeds:
+            exporter.write_sheet(seeds)
+        else:
+            exporter.write_frames(loop)
     return Path(out)

@@ -3,6 +3,7 @@
 import logging
 import os
 import tempfile
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -15,12 +16,14 @@ from sketchbook.compute.choice import card
 from sketchbook.discovery.plugins import Plugins
 from sketchbook.engine.plan import check_plan
 from sketchbook.errors import SketchbookError
+from sketchbook.export.crop import cropping, has_shape
 from sketchbook.export.player import Player
 from sketchbook.export.timeline import SnapshotStore, Timeline
 from sketchbook.farm import exporter_for
 from sketchbook.live.playback import Playback
 from sketchbook.ports import Output, Source
 from sketchbook.storage.documents import near_here
+from sketchbook.storage.kept_inputs import KeptInputs
 from sketchbook.storage.library import ListedLibrary
 from sketchbook.storage.snapshot_cache import SnapshotCache
 from sketchbook.storage.take import Take
@@ -36,6 +39,7 @@ def replay(
     *,
     out: str = "",
     size: str = "",
+    crop: str = "",
     start: float = 0.0,
     frames: int | None = None,
     seconds: float | None = None,
@@ -53,8 +57,12 @@ def replay(
     overwrite: bool = False,
     stats: Path | None = None,
     snapshots: SnapshotStore | None = None,
+    recent_frames: Sequence[int] = (),
 ) -> None:
-    """Without `snapshots`, it uses and adds to those that earlier replays left in the cache."""
+    """Without `snapshots`, it uses and adds to those that earlier replays left in the cache.
+
+    `recent_frames` are open files with frames of live pictures that the take itself lacks.
+    """
     arguments.check_device(device, threads)
     take, audio = take.expanduser(), os.path.expanduser(audio)  # as a recipe spells them
     arguments.distinct(take, out, stats, audio)
@@ -63,6 +71,8 @@ def replay(
         sinks.standard_output()
     if cluster and not out:
         raise SketchbookError("A cluster makes files. Give -o.")
+    if crop and not out:
+        raise SketchbookError("--crop makes a file. Give -o.")
     with ExitStack() as leaving:
         scratch = Path(
             leaving.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
@@ -82,11 +92,27 @@ def replay(
         count = min(
             arguments.length(frames, seconds, plan.fps) or played.ticks, played.ticks - first
         )
-        pixels = arguments.size(size, plan.size)
+        pixels, part = arguments.size(size, plan.size), None
         check_plan(replace(plan, size=pixels))
-        if abs(pixels[0] * plan.size[1] / plan.size[0] - pixels[1]) > 2:
+        if crop:
+            pixels, part = cropping(crop, plan.size, pixels)
+            check_plan(replace(plan, size=pixels))
+        elif not has_shape(pixels, *plan.size):
             shape = "{}x{}".format(*plan.size)
-            raise SketchbookError(f"The take is {shape}, and --size must keep that shape.")
+            raise SketchbookError(
+                f"The take is {shape}, and --size must keep that shape. --crop gives another."
+            )
+        with played.path.open("rb") as file:
+            has_inputs = played.seen or played.header.microphone
+            inputs = KeptInputs([file.fileno(), *recent_frames] if has_inputs else [])
+        is_whole = not recent_frames and _has_its_pictures(played, inputs)
+        if cluster and inputs.frames:
+            raise SketchbookError("A take with live pictures stays here. Leave out --cluster.")
+        if audio_is_in_take := bool(inputs.sounds) and not audio:
+            inputs.write_sound(sound := scratch / "microphone.au", played.seconds)
+            audio = str(sound)
+        elif played.header.microphone and not audio:
+            log.warning("The take lacks the microphone's sound, which only --keep-inputs keeps.")
         made_on = played.header.device
         if device == "auto":
             device = "cuda" if made_on == "cuda" and card()[0] else "cpu"
@@ -101,22 +127,23 @@ def replay(
             plan,
             library,
             pixels,
-            played.events,
+            lambda: inputs.shown_with(played.events()),
             pen,
             take_version=played.header.version,
             smooth=smooth or pixels != plan.size,
             quick=quick,
-            checksums=played.checksums,
+            checksums=played.checksums if is_whole else {},
             rewinds=played.rewinds,
+            crop=part,
         )
         how = pixels, timeline.smooth, device, source_digest(), numba_private.processor()
         timeline.snapshots = snapshots or (SnapshotCache(played.path, *how) if first else None)
         if out:
             flags = [flag for flag, on in (("--smooth", smooth), ("--quick", quick)) if on]
-            command = ["replay", near_here(take), *flags]
-            output = Output(out, pixels, plan.fps, overwrite, quality, codec)
+            command = ["replay", near_here(take), *flags, *(["--crop", crop] if crop else [])]
+            output = Output(out, timeline.output_size, plan.fps, overwrite, quality, codec)
             exporter_for(cluster, threads)(
-                timeline, plugins, output, command, first, count, audio, stats
+                timeline, plugins, output, command, first, count, audio, stats, audio_is_in_take
             ).write_frames()
             return
 
@@ -130,3 +157,19 @@ def replay(
         presenting.present(
             host, leaving, display=display, fullscreen=fullscreen, desk=None, stats=stats
         )
+
+
+def _has_its_pictures(take: Take, inputs: KeptInputs) -> bool:
+    """Says which it lacks, if any."""
+    lacking = {address for number, address in take.seen.items() if number not in inputs.frames}
+    for address in sorted(lacking):
+        name = "".join(c if c.isprintable() else "?" for c in address[:200])
+        if inputs.frames:
+            log.warning("The take lacks some frames from %s, so those before are held.", name)
+        else:
+            log.warning(
+                "The take lacks the pictures from %s, which only --keep-inputs keeps. They are"
+                " left empty.",
+                name,
+            )
+    return not lacking

@@ -9,13 +9,18 @@ from sketchbook.errors import SketchbookError
 
 Sketches = Annotated[
     list[str],
-    Argument(metavar="SKETCH...", help="Names or .py paths, bottom layer first; or a show."),
+    Argument(metavar="SKETCH...", help="Names or paths, bottom layer first; or a show."),
 ]
 Out = Annotated[
     str, Option("--out", "-o", metavar="OUT", help="A file, a folder ending in /, or - for Y4M.")
 ]
 Size = Annotated[
-    str, Option(metavar="WxH", help="In pixels.  [default: 1920x1080]", show_default=False)
+    str,
+    Option(
+        metavar="WxH",
+        help="In pixels.  [default: 1920x1080, or a py5 sketch's own]",
+        show_default=False,
+    ),
 ]
 Fps = Annotated[str, Option(metavar="RATE", help="Ticks a second, such as 30 or 29.97.")]
 Seed = Annotated[int, Option(metavar="N")]
@@ -38,7 +43,7 @@ Effects = Annotated[
     Option("--fx", metavar="[LAYER=]NAME", help="An effect; without a layer, on the master."),
 ]
 Threads = Annotated[int | None, Option(metavar="N", help="[default: one for each core]")]
-Device = Annotated[str, Option(metavar="auto|cpu|cuda")]
+Device = Annotated[str, Option(metavar="auto|cpu|cuda|gl")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace outputs that exist.")]
 StatsFile = Annotated[
     Path | None, Option("--stats", metavar="FILE", help="Write frame times as JSON.")

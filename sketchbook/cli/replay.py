@@ -12,6 +12,12 @@ def replay(
     ],
     out: opt.Out = "",
     size: opt.Size = "",
+    crop: Annotated[
+        str,
+        Option(
+            metavar="9:16[@0.5]", help="Keep a part of this shape, or `square`.", show_default=False
+        ),
+    ] = "",
     start: opt.Start = 0.0,
     frames: opt.Frames = None,
     seconds: opt.Seconds = None,
@@ -45,6 +51,7 @@ def replay(
         take,
         out=out,
         size=size,
+        crop=crop,
         start=start,
         frames=frames,
         seconds=seconds,

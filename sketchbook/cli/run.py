@@ -25,13 +25,18 @@ def run(
     record: Annotated[
         str | None, Option(metavar="OUT", help="Record from the first frame.")
     ] = None,
-    send: Annotated[str | None, Option(metavar="URL", help="Stream to udp://HOST:PORT.")] = None,
+    send: Annotated[
+        str | None, Option(metavar="URL", help="Stream to udp://HOST:PORT or ndi://NAME.")
+    ] = None,
     quality: opt.Quality = "fast",
     codec: opt.Codec = None,
     take: Annotated[
         Path | None, Option(metavar="FILE", help="Write a take that can be moved.")
     ] = None,
     no_take: Annotated[bool, Option("--no-take", help="Keep no take.")] = False,
+    keep_inputs: Annotated[
+        bool, Option("--keep-inputs", help="Keep live pictures and a microphone in the take.")
+    ] = False,
     osc: Annotated[
         str | None, Option(metavar="[HOST:]PORT", help="Listen for OSC and Tidal.")
     ] = None,
@@ -68,6 +73,7 @@ def run(
         quality=quality,
         codec=codec,
         take=take or not no_take,
+        keep_inputs=keep_inputs,
         osc=osc,
         osc_offset=osc_offset,
         midi=midi,

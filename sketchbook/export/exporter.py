@@ -49,12 +49,13 @@ class Exporter:
     count: int
     audio: str = ""
     stats: Path | None = None
+    audio_is_in_take: bool = False
 
     def write_frames(self, loop: bool = False) -> None:
         if self.output.target == "-":
             standard_output()
         player, stats = Player(self.timeline, start=self.start), Stats()
-        output = self._labelled(player, self.timeline.size, *(["--loop"] if loop else []))
+        output = self._labelled(player, self.timeline.output_size, *(["--loop"] if loop else []))
         try:
             self._make_frames(player, output, loop, stats)
         except BrokenPipeError:
@@ -100,7 +101,8 @@ class Exporter:
         output, fps = self.output, self.timeline.plan.fps
         words = [*self.command, "--size", "{}x{}".format(*size), "--frames", str(self.count), *more]
         for option, value in (
-            ("--start", self.start and repr(float(self.start / fps))), ("--audio", self.audio),
+            ("--start", self.start and repr(float(self.start / fps))),
+            ("--audio", not self.audio_is_in_take and self.audio),
             ("--quality", output.quality != "good" and output.quality), ("--codec", output.codec),
         ):  # fmt: skip
             words += [option, value] if value else []

@@ -50,6 +50,7 @@ class Player:
 
     def _begin(self, resumed: Stage | None = None) -> None:
         timeline = self.timeline
+        script = timeline.script()  # First, as it puts live pictures where `setup` finds them.
         self.stage = resumed or Stage(
             timeline.plan,
             timeline.library,
@@ -59,7 +60,7 @@ class Player:
             transparent=timeline.transparent,
             guard=Version1Guard if timeline.take_version == 1 else Guard,
         )
-        self._script = itertools.islice(timeline.script(), self.stage.index, None)
+        self._script = itertools.islice(script, self.stage.index, None)
         self._overlay, self._is_resumed = Overlay(timeline.size), bool(resumed)
         self._checks = not timeline.smooth and (bool(resumed) or not timeline.quick)
         self._agreed_at: int | None = None
@@ -188,7 +189,8 @@ class Player:
             self._overlay.follow(source_on_show(stage), now, wait=True)
         if not wanted or self.frame is None:
             return None
-        return self._overlay.over(self.frame, now) if recorded else self.frame
+        frame = self._overlay.over(self.frame, now) if recorded else self.frame
+        return self.timeline.crop.of(frame) if self.timeline.crop else frame
 
     def _tell_once(self, text: str) -> None:
         if text and text not in self._told:

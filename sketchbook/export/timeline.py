@@ -15,6 +15,7 @@ from sketchbook.engine.layer import Pen
 from sketchbook.engine.library import Library
 from sketchbook.engine.plan import Plan
 from sketchbook.engine.snapshot import Snapshot
+from sketchbook.export.crop import Crop
 from sketchbook.ports import Samples, ShowState, Source
 
 log = logging.getLogger(__name__)
@@ -53,6 +54,11 @@ class Timeline:
     checksums: dict[int, str] = field(default_factory=dict)
     rewinds: dict[int, int] = field(default_factory=dict)
     snapshots: SnapshotStore | None = None
+    crop: Crop | None = None
+
+    @property
+    def output_size(self) -> tuple[int, int]:
+        return self.crop.size if self.crop else self.size
 
 
 def listening(plugins: Plugins, plan: Plan, audio: str) -> Script:

@@ -90,6 +90,7 @@ class FarmExporter(Exporter):
             count=self.count,
             ending=ending,
             transparent=timeline.transparent,
+            crop=timeline.crop,
             **more,
         )
 

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from sketchbook.engine.library import Key
 from sketchbook.engine.plan import Plan
+from sketchbook.export.crop import Crop
 
 PIECE_PIXELS = 1 << 26
 PIECE_SECONDS = 2
@@ -28,6 +29,7 @@ class Job(Struct):
     recipe: str = ""
     transparent: bool = False
     seeds: tuple[int, int] = (0, 0)
+    crop: Crop | None = None
 
     @property
     def pieces(self) -> range:

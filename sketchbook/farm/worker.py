@@ -98,6 +98,7 @@ class PieceMaker:
             smooth=job.smooth,
             quick=job.quick,
             transparent=job.transparent,
+            crop=job.crop,
             checksums=manifest.checksums,
             rewinds=manifest.rewinds,
         )
@@ -147,7 +148,7 @@ class PieceMaker:
         sink = sketchbook_open_sink(
             Output(
                 target,
-                job.size,
+                self._timeline.output_size,
                 job.plan.fps,
                 True,
                 job.quality,

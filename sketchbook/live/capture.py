@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import os
 import re
 import tempfile
 import threading
@@ -19,12 +20,15 @@ from sketchbook.discovery.plugins import Plugins
 from sketchbook.errors import SketchbookError
 from sketchbook.export import recipe
 from sketchbook.export.opening import open_sink
-from sketchbook.live.clip_snapshots import ClipSnapshots
+from sketchbook.live.clip_snapshots import APART_SECONDS, ClipSnapshots
+from sketchbook.live.recent_frames import RecentFrames
 from sketchbook.live.supervisor import Supervisor
 from sketchbook.ports import Frame, Output, Samples
 from sketchbook.sinks.background import Background
 
 CLIP_SECONDS = 30
+CLIP_REACH_SECONDS = CLIP_SECONDS + APART_SECONDS + 5
+"""How far back the snapshot lies that a clip starts from, at most."""
 
 
 @dataclass
@@ -98,7 +102,7 @@ class Capture:
         if self._snapshots:
             self._snapshots.follow(events)
 
-    def clip(self, take: Path) -> None:
+    def clip(self, take: Path, frames: RecentFrames | None) -> None:
         if self._clip.is_alive():
             raise SketchbookError("The last clip is still being made. Try again in a moment.")
         end, target = self._show.view.now.next_tick * self._dt, self._fresh("-clip.mp4")
@@ -111,14 +115,20 @@ class Capture:
             time.sleep(0.5)  # for the take's latest lines to reach the disk
             # It is left to finish even if the show ends first, so it gets no pipe of ours.
             with tempfile.TemporaryFile() as log:
+                files = frames.descriptors() if frames else []
+                handles = list(map(processes.handle_of, files))
                 making = processes.start(
                     "sketchbook.app.clip_main",
                     *words,
                     self._soundtrack,
+                    *map(str, handles),
+                    handles=handles,
                     stdin=snapshot,
                     stdout=DEVNULL,
                     stderr=log,
                 )
+                for file in files:
+                    os.close(file)
                 processes.lower_priority(making.pid)
                 started.set()
                 failed = making.wait()

@@ -12,15 +12,18 @@ from sketchbook import events as ev
 from sketchbook.engine.library import Key
 from sketchbook.errors import SketchbookError
 from sketchbook.folders import without_home
-from sketchbook.live.capture import Capture
+from sketchbook.live.capture import CLIP_REACH_SECONDS, Capture
 from sketchbook.live.clock import SLACK_SECONDS, Clock, Tapper
+from sketchbook.live.feeds import Feeds
 from sketchbook.live.host import Host
 from sketchbook.live.inbox import Inbox, Message
+from sketchbook.live.recent_frames import RecentFrames
 from sketchbook.live.reloader import Reloader
 from sketchbook.live.supervisor import Supervisor
 from sketchbook.ports import Samples
 from sketchbook.runner.messages import Played
 from sketchbook.storage import presets
+from sketchbook.storage.kept_inputs import KeptFrame, KeptSound
 from sketchbook.storage.library import StoredLibrary
 from sketchbook.storage.take import TakeWriter
 
@@ -37,7 +40,12 @@ class Performance(Host):
     """Turns messages into each tick's events, and puts exactly what was played into the take."""
 
     def __init__(
-        self, supervisor: Supervisor, reloader: Reloader, library: StoredLibrary, ticks: int | None
+        self,
+        supervisor: Supervisor,
+        reloader: Reloader,
+        library: StoredLibrary,
+        feeds: Feeds,
+        ticks: int | None,
     ) -> None:
         self.capture: Capture | None = None
         self.take: TakeWriter | None = None
@@ -48,6 +56,10 @@ class Performance(Host):
         self._supervisor, self._changes = supervisor, supervisor.changes
         supervisor.report = reloader.report = self.fault
         supervisor.waiting = self._hold
+        self._feeds, feeds.tell = feeds, self.tell
+        self._sources: list[str] = []
+        self._recent_frames: RecentFrames | None = None
+        self._samples_kept: int | None = None
         self._library, self._inbox, self._tapper = library, Inbox(), Tapper()
         self._recalls: dict[str, ev.Event] = {}
         """Presets that wait for the bar, by layer."""
@@ -59,6 +71,16 @@ class Performance(Host):
         """The files of each sketch and revision that the take does not have yet."""
         self._played: set[tuple[str, int]] = set()
 
+    def write_take(self, take: TakeWriter, keep_inputs: bool, microphone: bool) -> None:
+        """Without `keep_inputs`, live pictures are held only for as long as a clip could want them."""
+        self.take, feeds = take, self._feeds
+        if keep_inputs:
+            feeds.keep_with(lambda number, jpeg: take.note_input(KeptFrame(number, jpeg)))
+            self._samples_kept = 0 if microphone else None
+        else:
+            self._recent_frames = RecentFrames(CLIP_REACH_SECONDS, feeds.numbers_shown)
+            feeds.keep_with(self._recent_frames.add)
+
     def send(self, message: Message, at: float | None = None) -> None:
         if not self._inbox.put(message, at):
             self.report(
@@ -68,6 +90,9 @@ class Performance(Host):
     def hear(self, samples: Samples) -> None:
         if self.capture:
             self.capture.hear(samples)
+        if self.take and self._samples_kept is not None:
+            self.take.note_input(KeptSound.of(self._samples_kept, samples))
+            self._samples_kept += len(samples)
 
     def run(self) -> None:
         self._reloader.start()
@@ -93,9 +118,15 @@ class Performance(Host):
         events = [event for message in messages for event in self._answer(message)]
         if not (waits := self._waits_for_bar(events)):
             events, self._recalls = [*self._recalls.values(), *events], {}
+        # The first tick has the frames that `setup` had.
+        if index:
+            self._feeds.advance(self._sources, new_stills=ev.RESTART in messages)
+        events += self._feeds.take_events()
         remedies = list(self._changes.remedies)
         with suppress(_Stopped):
-            played = self._supervisor.play([*events, late] if late else events, waits)
+            events += [late] if late else []
+            played = self._supervisor.play(events, waits, self._feeds.shown)
+            self._sources = played.sources
             self._announce(played, remedies)
             self.view, self.work_seconds = self._supervisor.view, played.work_seconds
             self.holding = False
@@ -168,8 +199,8 @@ class Performance(Host):
         names = [layer.plan.name for layer in outline.layers]
         try:
             match message:
-                case ev.Move(x, y, down):
-                    return [ev.Move(round(x, 4), round(y, 4), down)]  # halves the take
+                case ev.Move(x, y, down, button):
+                    return [ev.Move(round(x, 4), round(y, 4), down, button)]  # halves the take
                 case ev.Hit("note", pitch) if scene := outline.show.cued_by(pitch):
                     self._changes.want(ev.Cue(scene.name))
                 case ev.Turn(name) if self._learning:
@@ -193,7 +224,9 @@ class Performance(Host):
                     self._preset_names.clear()
                 case ev.Command(name):
                     return self._obey(name)
-                case ev.Rewind() | ev.Stall():  # Only the host may say that these happened.
+                case (
+                    ev.Rewind() | ev.Stall() | ev.Seen()
+                ):  # Only the host may say that these happened.
                     pass
                 case _ if isinstance(message, ev.Request):
                     pass
@@ -225,7 +258,7 @@ class Performance(Host):
         elif command == "clip" and self.capture:
             if not self.take:
                 raise SketchbookError("A clip is made from the take, and this show keeps none.")
-            self.capture.clip(self.take.path)
+            self.capture.clip(self.take.path, self._recent_frames)
         return []
 
     def _log_files(self, take: TakeWriter, events: list[ev.Event]) -> None:

@@ -14,7 +14,7 @@ from typing import Any
 
 import psutil
 
-from sketchbook import processes
+from sketchbook import addresses, processes
 from sketchbook.errors import SketchbookError
 from sketchbook.live.post_mortem import Cause, EngineLost, examine
 from sketchbook.runner.messages import Answer, Question
@@ -35,7 +35,7 @@ class EngineProcess:
         self._status = Status.within(self._status_memory)
         self._status.excused = True
         files = [self._status_memory.descriptor, self._log, memory.frame.descriptor]
-        files += [slot.descriptor for slot in memory.slots]
+        files += [buffer.descriptor for buffer in (memory.live_pictures, *memory.slots)]
         handles = [theirs.fileno(), *map(processes.handle_of, files)]
         with theirs:
             self._process = processes.start(
@@ -98,6 +98,7 @@ class EngineProcess:
         if answer is None:
             raise self._end(cause or Cause.CRASH, library)
         library.learn(answer.files)
+        addresses.logins.update(answer.logins)
         if answer.error:
             raise SketchbookError(answer.error)
         return answer.value
@@ -231,5 +232,5 @@ class EnginePool:
             process.kill()
         for process in self._started:
             process.wait()
-        for buffer in (self.memory.frame, *self.memory.slots):
+        for buffer in (self.memory.frame, self.memory.live_pictures, *self.memory.slots):
             buffer.close()

@@ -16,6 +16,7 @@ from sketchbook.live.post_mortem import EngineLost
 from sketchbook.live.process import MEMORY, EnginePool, EngineProcess
 from sketchbook.live.remedies import Remedies, Remedy
 from sketchbook.ports import Frame
+from sketchbook.runner.feed_messages import Shown
 from sketchbook.runner.messages import Folders, GoBack, Play, Played, Resume, Start
 from sketchbook.runner.shared import SnapshotSlot
 from sketchbook.storage.library import StoredLibrary
@@ -69,7 +70,7 @@ class Supervisor:
         usable = [s for s in self._pool.memory.slots if self._changed_at <= s.position <= now]
         return sorted(usable, key=lambda slot: -slot.position)
 
-    def play(self, events: list[ev.Event], waits_for_bar: bool) -> Played:
+    def play(self, events: list[ev.Event], waits_for_bar: bool, live_pictures: Shown) -> Played:
         remedy, self._remedy = self._remedy, None
         apply, began = self.changes.to_apply(waits_for_bar), time.monotonic()
 
@@ -82,7 +83,9 @@ class Supervisor:
             try:
                 if remedy and remedy.crashed:
                     self._take_over(waiting)
-                tick = self._tick(events, apply, remedy, attempt)
+                tick = self._tick(events, apply, remedy, attempt)._replace(
+                    live_pictures=live_pictures
+                )
                 played: Played = self._engine.ask(tick, self._library, None, waiting)
                 break
             except SketchbookError as error:

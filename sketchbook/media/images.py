@@ -10,7 +10,9 @@ from typing import IO, TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from sketchbook.addresses import is_live, without_login
 from sketchbook.errors import SketchbookError
+from sketchbook.media import live_pictures
 from sketchbook.media.reading import PathLike, reading
 
 if TYPE_CHECKING:
@@ -30,6 +32,8 @@ class NotAPicture(SketchbookError):
 
 def read_image(path: PathLike) -> NDArray[np.uint8]:
     """The picture as (height, width, 4): upright, sRGB, straight alpha."""
+    if is_live(path):
+        return live_pictures.still_of(str(path))
     with reading(path, "picture") as file, file.open("rb") as stream:
         return as_rgba(developed(opened(stream, file)))
 
@@ -43,7 +47,7 @@ def read_mask(path: PathLike) -> NDArray[np.bool_]:
         figure &= _unlike_border(rgba[..., :3])
     if not figure.any():
         raise SketchbookError(
-            f"The picture {path} is empty: no figure stands out from its background.\n"
+            f"The picture {without_login(str(path))} is empty: no figure stands out from its background.\n"
             "Draw a dark shape on a light ground, or a light one on a dark or transparent ground."
         )
     return figure

@@ -8,13 +8,14 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import cast
 
 import av
 import numpy as np
-from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
 from sketchbook.errors import SketchbookError
+from sketchbook.media.video_colors import RgbaConverter
 
 MAX_FRAME_PIXELS = 8192 * 8192
 
@@ -23,8 +24,8 @@ _ONLY_THIS_FILE = {
     "format_whitelist": "mov,matroska,avi,mpegts,mpeg,ogg,flv,asf,mxf",
     "protocol_whitelist": "none",
 }
-_SCALER = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
-_MATRIX_UNSPECIFIED = 2
+_WITH_ALPHA = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
+"""FFmpeg's own decoders, which are faster, leave WebM's alpha out."""
 
 
 class Video:
@@ -38,7 +39,7 @@ class Video:
         self._file = file
         self._bytes = file.open("rb")
         weakref.finalize(self, self._bytes.close)
-        self._scaler = VideoReformatter()
+        self._to_rgba = RgbaConverter()
         self._open()
         self._index()
         self._rewind()
@@ -47,12 +48,7 @@ class Video:
     def pixels(self, index: int, size: tuple[int, int]) -> NDArray[np.uint8]:
         frame = self._frame_at(self._stamps[index])
         width, height = size[::-1] if self._sideways else size
-        # Players take untagged HD for BT.709, where FFmpeg would take BT.601.
-        untagged_hd = frame.colorspace == _MATRIX_UNSPECIFIED and frame.width * frame.height > 6e5
-        matrix = Colorspace.ITU709 if untagged_hd else None
-        rgba = self._scaler.reformat(
-            frame, width, height, "rgba", src_colorspace=matrix, interpolation=_SCALER, threads=1
-        ).to_ndarray()
+        rgba = self._to_rgba(frame, (width, height))
         words = rgba.view(np.uint32)[..., 0]  # whole pixels turn far faster than bytes
         upright = (words.T if self._sideways else words)[:: self._down, :: self._across]
         return np.ascontiguousarray(upright).view(np.uint8).reshape(size[1], size[0], 4)
@@ -80,6 +76,10 @@ class Video:
                 f"The video {self._file} has an unknown codec or frames past the limit of "
                 f"{MAX_FRAME_PIXELS:,} pixels. Export it as H.264, at 8K or less."
             )
+        tags = {name.lower(): value for name, value in self._stream.metadata.items()}
+        if tags.get("alpha_mode") == "1" and codec.name in _WITH_ALPHA:
+            codec = cast(av.VideoCodecContext, av.CodecContext.create(_WITH_ALPHA[codec.name], "r"))
+        self._decoder = codec
         codec.options = limit
         codec.thread_type = "SLICE"  # frame threads hold many frames, and stall every loop
 
@@ -132,6 +132,7 @@ class Video:
             if earlier >= 0:
                 with suppress(av.FFmpegError, EOFError):
                     self._container.seek(self._keyframes[earlier], stream=self._stream)
+                    self._decoder.flush_buffers()
                     self._start()
                     if self._at <= stamp:
                         return
@@ -143,7 +144,7 @@ class Video:
         self._start()
 
     def _start(self) -> None:
-        self._frames = _decoded(self._container, self._stream)
+        self._frames = _decoded(self._container, self._stream, self._decoder)
         if not (first := next(self._frames, None)):
             raise EOFError("no frame can be decoded")
         self._at, self._current = first
@@ -155,7 +156,7 @@ def _stamp(packet: av.Packet) -> int | None:
 
 
 def _decoded(
-    container: av.container.InputContainer, stream: av.VideoStream
+    container: av.container.InputContainer, stream: av.VideoStream, decoder: av.VideoCodecContext
 ) -> Iterator[tuple[int, av.VideoFrame]]:
     """Time stamps and frames, from the next keyframe on."""
     unordered = container.format.name == "avi"  # it stamps frames in the order they are stored
@@ -168,7 +169,7 @@ def _decoded(
                 continue
             packet.pts = _stamp(packet)
             with suppress(av.FFmpegError):
-                frames = stream.decode(packet)
+                frames = decoder.decode(packet)
                 if unordered and packet.pts is not None:
                     heapq.heappush(waiting, packet.pts)
                 for frame in frames:

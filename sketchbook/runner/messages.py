@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sketchbook.engine.plan import Plan, Show, ShowRequest
 from sketchbook.engine.view import Fault, Outline, Readings
 from sketchbook.events import Event, Rewind
+from sketchbook.runner.feed_messages import Shown
 from sketchbook.storage.library import FileNews
 
 
@@ -32,6 +33,7 @@ class Start(NamedTuple):
     threads: int | None
     outputs: list[str]
     audio: str
+    live_pictures: Shown | None = None
 
 
 class Resume(NamedTuple):
@@ -60,6 +62,7 @@ class Play(NamedTuple):
     prepare: list[Event]
     """Every change that the host is waiting for."""
     go_back: GoBack | None = None
+    live_pictures: Shown | None = None
 
 
 class Played(NamedTuple):
@@ -82,6 +85,8 @@ class Played(NamedTuple):
     preparing: list[Event]
     ready: list[Event]
     refused: list[Event]
+    sources: list[str]
+    """The cameras and streams that sketches are asking for."""
 
 
 class Trial(NamedTuple):
@@ -110,7 +115,9 @@ class WarmUp(NamedTuple):
 class Answer(NamedTuple):
     value: Played | Show | None
     files: FileNews | None
-    error: str = ""
+    error: str
+    logins: dict[str, str]
+    """For the addresses that were read with their passwords left out."""
 
 
 Question = Compose | Start | Resume | Play | Trial | WarmUp

@@ -17,6 +17,8 @@ from sketchbook.engine.snapshot import Snapshot, Surroundings
 from sketchbook.engine.stage import Stage
 from sketchbook.engine.view import outline_of, readings_of
 from sketchbook.export.preparing import refuse_replacing_inputs, use_device
+from sketchbook.media import live_pictures
+from sketchbook.runner import feed_messages
 from sketchbook.runner.messages import Compose, GoBack, Play, Played, Resume, Start
 from sketchbook.runner.preloader import Preloader
 from sketchbook.runner.shared import ShowMemory, Status
@@ -56,6 +58,8 @@ class PlayingEngine:
         sys.setswitchinterval(0.0002)
 
     def answer(self, question: Compose | Start | Resume | Play) -> Played | Show | None:
+        if isinstance(question, Start | Play) and question.live_pictures:
+            feed_messages.show(question.live_pictures, self._memory.live_pictures)
         match question:
             case Play():
                 return self._play(question)
@@ -164,6 +168,7 @@ class PlayingEngine:
             preparing=preloader.preparing,
             ready=ready,
             refused=refused,
+            sources=live_pictures.wanted(),
         )
 
     def _allow_a_tick(self, is_new_work: bool) -> None:

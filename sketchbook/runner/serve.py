@@ -15,7 +15,7 @@ from multiprocessing import connection
 from pathlib import Path
 from typing import Any, NoReturn
 
-from sketchbook import processes
+from sketchbook import addresses, processes
 from sketchbook.discovery.catalog import Catalog
 from sketchbook.errors import SketchbookError
 from sketchbook.runner.messages import Answer, Compose, Folders, Resume, Trial, WarmUp
@@ -75,7 +75,7 @@ class Server:
         value, error = _attempt(self._library, self._playing.answer, question)
         news = self._library.news(self._told)
         self._told = news.until if news else self._told
-        return Answer(value, news, error)
+        return Answer(value, news, error, dict(addresses.logins))
 
     def _try(self, question: Trial | WarmUp, news: FileNews | None) -> Answer:
         from sketchbook.runner.trial import Trials
@@ -89,7 +89,7 @@ class Server:
                 library, Trials(library, self._status, self._window).run, question
             )
         self._behind.submit(_forget_garbage)
-        return Answer(value, library.news(known), error)
+        return Answer(value, library.news(known), error, dict(addresses.logins))
 
     def _lowly(self, work: Callable[..., Any], *args: Any) -> Any:
         """Only Linux can lower one thread, and a lowered process could not be raised to play."""

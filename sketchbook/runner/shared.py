@@ -65,11 +65,15 @@ class ShowMemory(NamedTuple):
     """The host's own, and lent to whichever engine is playing."""
 
     frame: SharedBuffer
+    live_pictures: SharedBuffer
     slots: tuple[SnapshotSlot, ...]
 
     @classmethod
-    def open(cls, frame: int | None = None, *slots: int | None) -> "ShowMemory":
-        return cls(SharedBuffer(frame), tuple(map(SnapshotSlot, slots or (None, None))))
+    def open(
+        cls, frame: int | None = None, live_pictures: int | None = None, *slots: int | None
+    ) -> "ShowMemory":
+        snapshots = tuple(map(SnapshotSlot, slots or (None, None)))
+        return cls(SharedBuffer(frame), SharedBuffer(live_pictures), snapshots)
 
 
 class Status(ctypes.Structure):

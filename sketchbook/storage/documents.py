@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from sketchbook.addresses import is_live
 from sketchbook.engine.modulation import Mapping as Modulation
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.events import Value
@@ -73,8 +74,11 @@ def values(
         found = str(folder / Path(value).expanduser()) if folder and is_palette_file else value
         parsed[name] = _knob(knobs, name).parse(found)
     for name, value in parsed.items():
+        if is_live(value):
+            continue
         if folder and knobs[name].kind == "file" and value:
-            parsed[name] = path = near_here(folder / Path(str(value)).expanduser())
+            path = near_here(folder / Path(str(value)).expanduser())
+            parsed[name] = f"./{path}" if is_live(path) else path
             if not os.path.isfile(os.path.expanduser(path)):
                 raise SketchbookError(f"{name}: There is no file {path}. Check the path.")
         elif knobs[name].kind == "file" and value:

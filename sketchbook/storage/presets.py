@@ -9,6 +9,7 @@ import msgspec
 import tomli_w
 
 from sketchbook import folders
+from sketchbook.addresses import HIDDEN, is_live
 from sketchbook.engine.values import mixing_names
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.events import Value
@@ -60,6 +61,9 @@ def save(sketch: Path, layer: LayerState) -> Path:
     for name, value in own:
         if layer.params[name].kind != "file":
             chosen[name] = value
+        elif is_live(value):
+            if HIDDEN not in str(value):  # It could not be opened without its login.
+                chosen[name] = value
         elif value not in (None, layer.params[name].default):
             chosen[name] = str(Path(str(value)).expanduser().absolute())
     text = tomli_w.dumps({"version": VERSION, "set": chosen, "map": dict(layer.maps)})

@@ -1,6 +1,7 @@
 """A performance as a log: one JSON value a line, appended as the show runs. See docs/formats.md."""
 
 import itertools
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -15,13 +16,16 @@ from msgspec import Struct
 from sketchbook.engine.library import Key
 from sketchbook.engine.plan import Plan, Show, check_plan, check_show
 from sketchbook.errors import SketchbookError
-from sketchbook.events import Event, Late, Reshow, Rewind, is_change
+from sketchbook.events import Event, Late, Reshow, Rewind, Seen, is_change
 from sketchbook.ports import Frame
+from sketchbook.storage.kept_inputs import STARTS, KeptFrame, KeptSound
 from sketchbook.storage.library import BLOB, StoredLibrary, digest
 
 FORMAT, VERSION = "sketchbook-take", 2
 CHUNK_BYTES = 3 << 18
 LONGEST_LINE = 16 << 20
+MOST_WAITING_LINES = 2000
+"""Past this, a disk that is full or slow loses frames and sound, which would fill the memory."""
 MARK_SECONDS = 0.25
 """A line is written at least this often, so a killed show's take knows how far it got."""
 Blob = Annotated[str, msgspec.Meta(pattern=rf"\A{BLOB}\Z")]
@@ -38,6 +42,7 @@ class Header(_Label):
     plan: Plan
     device: str
     made_with: str
+    microphone: bool = False
 
 
 class _Line(Struct, array_like=True, omit_defaults=True, tag=str.lower):
@@ -72,8 +77,8 @@ class Data(_Line):
 _lines = msgspec.json.Decoder(At | Listed | Data)
 
 
-def header(plan: Plan, device: str) -> Header:
-    return Header(FORMAT, VERSION, plan, device, version("py5-sketchbook"))
+def header(plan: Plan, device: str, microphone: bool = False) -> Header:
+    return Header(FORMAT, VERSION, plan, device, version("py5-sketchbook"), microphone)
 
 
 def checksum(frame: Frame) -> str:
@@ -98,6 +103,7 @@ class TakeWriter:
         self._latest = self._written = -1
         """The last tick that was played, and the last that is in the file."""
         self._embedded: set[str] = set()
+        self._lost_inputs = False
         self._file: BinaryIO | None = None
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._keep_writing, name="take", daemon=True)
@@ -105,6 +111,12 @@ class TakeWriter:
 
     def note_file(self, key: Key, blob: str) -> None:
         self._waiting.append(Listed(*key, blob))
+
+    def note_input(self, line: KeptFrame | KeptSound) -> None:
+        if len(self._waiting) < MOST_WAITING_LINES and len(line.content) < LONGEST_LINE * 0.7:
+            self._waiting.append(line)
+        else:
+            self._lost_inputs = True
 
     def note_tick(self, index: int, events: list[Event], checksum: str = "") -> None:
         if events or checksum:
@@ -130,7 +142,8 @@ class TakeWriter:
                 stopped = True
             else:
                 if stopped:
-                    self._report("The take has caught up, with nothing lost.")
+                    lost = "some live pictures or sound" if self._lost_inputs else "nothing"
+                    self._report(f"The take has caught up, with {lost} lost.")
                 stopped = False
         if self._file:
             self._file.close()
@@ -186,6 +199,8 @@ class Take:
         self.checksums: dict[int, str] = {}
         self.rewinds: dict[int, int] = {}
         """For each tick that has one, the tick that it goes back to."""
+        self.seen: dict[int, str] = {}
+        """The address of each live picture's frame that was shown, by its number."""
         self.header, self._changed_at = self._header(), 0
         unpacked = set()
         for line in self._read():
@@ -227,6 +242,8 @@ class Take:
                 if place or not self._changed_at <= event.since <= tick.index:
                     raise self._damaged(f"tick {tick.index} cannot go back to {event.since}")
                 self.rewinds[tick.index] = event.since
+            if isinstance(event, Seen):
+                self.seen[event.number] = sys.intern(event.address)
             if is_change(event):
                 self._changed_at = tick.index
             if isinstance(event, Late) and tick.index == 0:
@@ -266,6 +283,8 @@ class Take:
             for number, text in enumerate(iter(lambda: file.readline(LONGEST_LINE), b""), 2):
                 if not text.endswith(b"\n") and len(text) < LONGEST_LINE:
                     return
+                if text.startswith(STARTS):
+                    continue
                 try:
                     yield _lines.decode(text)
                 except (msgspec.DecodeError, UnicodeError) as error:

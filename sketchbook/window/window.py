@@ -87,7 +87,7 @@ class Window:
         callbacks = {
             "settings": self._settings, "setup": self._setup, "draw": draw, "exiting": exiting,
             "mouse_pressed": self._pressed, "mouse_dragged": self._moved, "mouse_moved": self._moved,
-            "mouse_released": self._released, "key_pressed": self._key,
+            "mouse_released": self._released, "key_pressed": self._key, "key_released": self._key_released,
         }  # fmt: skip
         methods = {
             name: _without_event(self._guarded(callback)) for name, callback in callbacks.items()
@@ -186,7 +186,8 @@ class Window:
         g = self._g
         fit = Fit.of(self._host.size, self._screen.window)
         x, y = (g.mouse_x + 0.5 - fit.left) / fit.height, (g.mouse_y + 0.5 - fit.top) / fit.height
-        self._send(ev.Move(round(x, 4), round(y, 4), down))
+        button = {g.CENTER: 1, g.RIGHT: 2}.get(g.mouse_button, 0) if down else 0
+        self._send(ev.Move(round(x, 4), round(y, 4), down, button))
 
     def _pressed(self) -> None:
         self._on_panel = self._panel.covers(*self._mouse())
@@ -214,8 +215,12 @@ class Window:
         else:
             self._send(ev.Wheel(float(event.get_count())))
 
+    def _key_released(self) -> None:
+        self._send(ev.Key(str(self._g.key), int(self._g.key_code), False))
+
     def _key(self) -> None:
         g, show = self._g, self._host.state()
+        self._send(ev.Key(str(g.key), int(g.key_code), True))
         key = _KEY_NAMES.get(g.key_code) or str(g.key).lower()
         fired = keys.actions_for(key, show) or (keys.actions_for("+", show) if key == "=" else [])
         if key == "tab":
