@@ -29,7 +29,7 @@ class Flowing(sb.Sketch):
     exposure = sb.Param(1.2, 0.1, 8, log=True)
     width = sb.Param(0.0009, 0.0003, 0.01, unit="heights", log=True)
     image = sb.File(help="A picture to take the colours from")
-    wind = sb.File(help="A .npy of (rows, cols, 2), in place of the field")
+    wind = sb.File(help="A .npy of (rows, cols, 2), or webgl-wind's .png")
     terrain = sb.Input(help="Another layer's field, whose slopes the particles run down")
     ride = sb.Param(0.1, 0, 1, help="How strongly they follow the terrain")
 

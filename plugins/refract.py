@@ -8,7 +8,7 @@ MEDIA = {"air": 1.0, "water": 1.333, "glass": 1.52, "diamond": 2.42}
 
 
 class Refract(sb.Sketch):
-    image = sb.File(help="A still, a GIF or a video")
+    image = sb.File(help="A still, a GIF, a video, `camera` or a stream")
     fit = sb.Choice("cover", ["cover", "contain"])
     pattern = sb.Choice("tiles", ["tiles", "pebbles"], help="The floor when there is no image")
     depth = sb.Param(0.45, 0, 2, unit="heights")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import TYPE_CHECKING, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from sketchbook.events import Event, Request, Value
 from sketchbook.params import Knob
@@ -103,6 +103,8 @@ class ShowState:
     """What is wrong with the latest edit, as `file:line: cause`."""
     notice: str = ""
     """A passing message, such as where a still went."""
+    learning: bool = False
+    """The next controller that moves is to be tied to something."""
 
 
 class Port(Protocol):
@@ -115,7 +117,7 @@ class Port(Protocol):
         """
 
     def hear(self, samples: Samples) -> None:
-        """PointerTracker over this tick's sound, for recordings. It never reaches a take."""
+        """Hand over this tick's sound, for recordings. A take holds it only on request."""
 
     def report(self, kind: str, text: str) -> None:
         """Tell the performer, once for each `kind`."""
@@ -138,7 +140,8 @@ class Source:
     address: str
     live: bool = True
     """False under `render`, where time is not the wall clock's and nothing may be played."""
-    options: Mapping[str, float] = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """From `--control KIND.OPTION=VALUE`: a float if it reads as one, and else the text."""
 
 
 class ShowPort(Port, Protocol):
