@@ -138,3 +138,13 @@ class _Writer:
 
     def _variable(self, variable: ir.Variable) -> str:
         return self.variables.setdefault(variable, f"kept{len(self.variables)}")
+
+
+def function_of(values: list[ir.Value], results: list[ir.Value]) -> Any:
+    """Plain Python that works out `values`, which read no array, from a list of the parameters."""
+    writer = _Writer()
+    writer.block(ir.Block(values), 1)
+    result = f"    return [{', '.join(map(writer.name, results))}]"
+    namespace = dict(_NAMES)
+    exec("\n".join(["def shared(given):", *writer.lines, result]), namespace)
+    return namespace["shared"]
