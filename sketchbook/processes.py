@@ -1,10 +1,12 @@
-"""Starts other Python processes of ours, and ties their lives to this one's."""
+"""Starts other Python processes of ours, shares memory with them, and ties their lives to ours."""
 
 import ctypes
+import mmap
 import os
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Sequence
 from typing import Any
@@ -61,6 +63,38 @@ def descriptor_of(handle: int) -> int:
         handle = msvcrt.open_osfhandle(handle, os.O_RDWR)
     os.set_inheritable(handle, False)
     return handle
+
+
+def link_of(handle: int) -> Any:
+    """The end of a `multiprocessing.Pipe` that `start` passed on."""
+    from multiprocessing import connection
+
+    return getattr(connection, "PipeConnection", connection.Connection)(handle)
+
+
+def nameless_file() -> int:
+    if hasattr(os, "memfd_create"):
+        return os.memfd_create("sketchbook")
+    with tempfile.TemporaryFile() as file:
+        return os.dup(file.fileno())
+
+
+class SharedBuffer:
+    """It only ever grows, so a view of it stays valid."""
+
+    def __init__(self, descriptor: int | None = None) -> None:
+        self.descriptor = nameless_file() if descriptor is None else descriptor
+        self._map: mmap.mmap | None = None
+
+    def view(self, size: int) -> memoryview:
+        if self._map is None or len(self._map) < size:
+            if os.name == "posix" and os.fstat(self.descriptor).st_size < size:
+                os.ftruncate(self.descriptor, size)  # On Windows, mapping it does this.
+            self._map = mmap.mmap(self.descriptor, size)
+        return memoryview(self._map)[:size]
+
+    def close(self) -> None:
+        os.close(self.descriptor)
 
 
 def lower_priority(process: int, idle: bool = False) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 
 from sketchbook.errors import SketchbookError
-from sketchbook.events import Hit, Sound
+from sketchbook.events import Hit, Key, Sound
 from sketchbook.params import Knob, Param
 
 if TYPE_CHECKING:
@@ -55,6 +55,8 @@ class Pointer:
     """True for the one tick in which it went down."""
     wheel: float = 0.0
     """Notches turned in this tick; positive is towards you."""
+    button: int = 0
+    """Which is down: left, middle and right are 0, 1 and 2."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,8 @@ class Tick:
     """Beats so far, four to the bar."""
     hits: tuple[Hit, ...] = ()
     sound: Sound = field(default_factory=Sound)
+    keys: tuple[Key, ...] = ()
+    """For plain py5 sketches. Ours have actions."""
 
     def steps(self, per_second: float) -> int:
         """How many steps of something that takes so many a second fall in this tick."""

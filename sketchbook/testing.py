@@ -85,11 +85,12 @@ def _frames(
         lambda: (list((events or {}).get(i, ())) for i in itertools.count()),
         pen,
     )
-    cpu = Cpu(compute.cores())
-    for pixels in Player(timeline).frames(start, count):
+    cpu, player = Cpu(compute.cores()), Player(timeline)
+    for pixels in player.frames(start, count):
         rgb = np.empty((*pixels.shape, 3), np.uint8)
         cpu.each(_split, pixels.size, (rgb.reshape(-1), pixels.reshape(-1)))
         yield rgb
+    player.stage.release()
 
 
 def _split(i: int, rgb: np.ndarray, pixels: np.ndarray) -> None:
@@ -132,6 +133,7 @@ def check(
 
 
 def examine(plan: Plan, library: DiskLibrary) -> Report:
+    library.saves_files = False
     examiner, tried = _Examiner(plan, library), set()
     for scene in plan.show.scenes:
         label = scene.name if len(plan.show.scenes) > 1 else plan.show.title
@@ -177,6 +179,7 @@ class _Examiner:
                     last = stage.advance([*stage.due_changes(), *events])
             for layer in stage.layers:
                 layer.check_finite()
+            stage.release()
         except SketchbookError as error:
             if str(error) not in self._seen:
                 self._seen.add(str(error))
@@ -191,6 +194,7 @@ class _Examiner:
             stage.advance()
             times.append(time.perf_counter() - began)
         self.report.frame_ms[label] = 1000 * statistics.median(times)
+        stage.release()
 
     def _stage(self, scene: Scene, size: tuple[int, int]) -> Stage:
         return Stage(

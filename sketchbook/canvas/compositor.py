@@ -22,6 +22,7 @@ from sketchbook.canvas.painter import (
 )
 from sketchbook.canvas.pixels import alpha_of, pack_fine, unpack, with_alpha
 from sketchbook.compute.device import Box, Kernel, Scatter, Step
+from sketchbook.compute.gl import dual
 from sketchbook.compute.maths import Array
 from sketchbook.errors import unknown
 from sketchbook.params import BLENDS
@@ -40,7 +41,7 @@ class Compositor:
     def __init__(self, size: tuple[int, int]) -> None:
         self.width, self.height = size
         self.whole: Box = (0, self.height, 0, self.width)
-        self.pixels = compute.zeros((self.height, self.width), np.uint32)
+        self.pixels = compute.picture_zeros((self.height, self.width), dual.PACKED)
         self._light: tuple[Array, ...] = ()
         self._in_light = False
         self._keep = 0.0
@@ -80,6 +81,11 @@ class Compositor:
         self._background = *(level * alpha for level in color), alpha if has_alpha else 0.0
         self._shortcuts = shortcuts if keep == 0 else 0
 
+    @property
+    def has_trail(self) -> bool:
+        """Before a frame's first mark: whether anything is kept of the frame before."""
+        return self._keep > 0
+
     def show_alpha(self, shown: bool) -> None:
         """Between frames. What is on it already counts as solid as it is bright."""
         if shown != self.shows_alpha:
@@ -95,7 +101,7 @@ class Compositor:
         """The frame before, in two words a pixel from `pack_fine`. From now on each is kept so."""
         if self._fine is None:
             self.remember()
-            self._fine = compute.zeros((self.height, 2 * self.width), np.uint32)
+            self._fine = compute.picture_zeros((self.height, 2 * self.width), dual.FINE)
             self._light, self._in_light = (), False
             compute.grid(_refined, self.whole, self.pixels, self._fine)
             self.turn_page()
@@ -105,7 +111,7 @@ class Compositor:
         """Start a frame. If feedback reads the last one, the marks go on another array."""
         if self._fine is not None:
             spare = self._previous
-            spare = compute.zeros(self._fine.shape, np.uint32) if spare is None else spare
+            spare = compute.picture_zeros(self._fine.shape, dual.FINE) if spare is None else spare
             self._previous, self._fine, self._is_page_empty = self._fine, spare, True
             if self._blank:
                 compute.fill(self._previous)
@@ -155,7 +161,7 @@ class Compositor:
         elif not self._in_light:
             count = 4 if self.shows_alpha else 3
             self._light = self._light or tuple(
-                compute.zeros(self.pixels.shape) for _ in range(count)
+                compute.picture_zeros(self.pixels.shape, dual.PLANE) for _ in range(count)
             )
             if keep:
                 compute.grid(_unpack_into, self.whole, self.pixels, self._light)
@@ -170,6 +176,13 @@ class Compositor:
         """Where a mark `would_replace`, `cell(y, x, result, pixels, *args)` may write them itself."""
         compute.after(after, cell, self.whole, self.pixels, *args)
         self._replaced()
+
+    def replace_on_opengl(self) -> dual.DualArray:
+        """Where a mark `would_replace`, the caller may draw all of these pixels itself."""
+        if not isinstance(self.pixels, dual.DualArray):
+            self.pixels = dual.DualArray(self.pixels, dual.PACKED)
+        self._replaced()
+        return self.pixels
 
     def _replaced(self) -> None:
         self._shortcuts -= 1
@@ -214,6 +227,12 @@ class Compositor:
         """Working memory that starts as zeros. It mostly lasts, but a snapshot leaves it out."""
         if name not in self._scratch or self._scratch[name].shape != shape:
             self._scratch[name] = compute.zeros(shape, dtype)
+        return self._scratch[name]
+
+    def scratch_picture(self, name: str, shape: tuple[int, ...], layout: str) -> Array:
+        name = f"{name} {layout}"
+        if name not in self._scratch or self._scratch[name].shape != shape:
+            self._scratch[name] = compute.picture_zeros(shape, layout)
         return self._scratch[name]
 
 

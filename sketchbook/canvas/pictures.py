@@ -54,7 +54,12 @@ class Picture:
 
     def bound(self) -> Bound:
         """As a shader takes it, for this frame of the layer that is running."""
-        return textures.of_pixels(self.pixels(), Workspace.current().size, True)
+        pixels, has_alpha = self.packed()
+        return textures.of_pixels(pixels, Workspace.current().size, has_alpha)
+
+    def packed(self) -> tuple[Array, bool]:
+        """This frame's `pixels`, left on OpenGL if they are there, and whether their alpha counts."""
+        return self.pixels(), True
 
     def pixels(self, size: tuple[int, int] | None = None, time: float = 0.0) -> Array:
         """(height, width) of 0xAARRGGBB, with the colours already multiplied by alpha."""
@@ -247,12 +252,15 @@ def with_amounts(function: Callable[..., Any], *amounts: Any) -> Picture:
 class _Computed(Picture):
     """Has no pixels until somebody asks."""
 
+    def packed(self) -> tuple[Array, bool]:
+        return Workspace.current().packed(self.bound()), True
+
     def pixels(self, size: tuple[int, int] | None = None, time: float = 0.0) -> Array:
         if size is None:
-            return Workspace.current().packed(self.bound())
+            return compute.in_reach(self.packed()[0])
         with (space := Workspace(Compositor(size))).in_use():
             space.time = time
-            return space.packed(self.bound())
+            return self.pixels()
 
 
 class _Shaded(_Computed):
@@ -304,14 +312,14 @@ class LivePicture(Picture):
     def __init__(self, pixels: Array, has_alpha: bool, owner: Compositor | None = None) -> None:
         self._pixels, self._has_alpha, self._owner = pixels, has_alpha, owner
 
-    def bound(self) -> Bound:
-        return textures.of_pixels(self.pixels(), Workspace.current().size, self._has_alpha)
-
-    def pixels(self, size: tuple[int, int] | None = None, time: float = 0.0) -> Array:
+    def packed(self) -> tuple[Array, bool]:
         if self._owner and not Workspace.current().is_drawing:
             # Read in `step`, it becomes part of a sketch's state, so no frame of it may be skipped.
             self._owner.remember()
-        return self._pixels
+        return self._pixels, self._has_alpha
+
+    def pixels(self, size: tuple[int, int] | None = None, time: float = 0.0) -> Array:
+        return compute.in_reach(self.packed()[0])
 
 
 CENTRE = Ellipsis

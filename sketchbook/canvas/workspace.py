@@ -13,6 +13,7 @@ from sketchbook.canvas import textures
 from sketchbook.canvas.compositor import Compositor
 from sketchbook.canvas.pixels import pack, with_alpha
 from sketchbook.compute.device import in_lockstep
+from sketchbook.compute.gl.dual import FINE, PACKED
 from sketchbook.compute.maths import Array, Bound, centre_of, sample
 from sketchbook.errors import SketchbookError
 
@@ -62,11 +63,11 @@ class Workspace:
         """Worked out once, at a share of the canvas's size."""
         cols, rows = (max(math.ceil(side * scale), 2) for side in self.size)
         is_skipped = self.is_drawing and self.compositor.skipping
-        return textures.bake(picture, self._scratch((rows, 2 * cols)), self.size, is_skipped)
+        return textures.bake(picture, self._scratch((rows, 2 * cols), FINE), self.size, is_skipped)
 
     def packed(self, picture: Bound, pixels: Array = None) -> Array:
         """As 0xAARRGGBB, with the colours multiplied by alpha."""
-        pixels = self._scratch(self.size[::-1]) if pixels is None else pixels
+        pixels = self._scratch(self.size[::-1], PACKED) if pixels is None else pixels
         compute.grid(store_packed, pixels.shape, pixels, picture, 1 / self.size[1])
         return pixels
 
@@ -87,11 +88,13 @@ class Workspace:
             frames.append((self.time, self.packed(picture, pixels)))
         return textures.of_pixels(frames[0 if seconds else -1][1], self.size, True)
 
-    def _scratch(self, shape: tuple[int, ...]) -> Array:
+    def _scratch(self, shape: tuple[int, ...], layout: str) -> Array:
         self._passes += 1
         if self._passes > MOST_PASSES:
             raise SketchbookError("A frame has room for 256 passes; a blur takes up to 12.")
-        return self.compositor.scratch(f"pass {self.is_drawing} {self._passes}", shape, np.uint32)
+        return self.compositor.scratch_picture(
+            f"pass {self.is_drawing} {self._passes}", shape, layout
+        )
 
 
 @in_lockstep

@@ -12,7 +12,7 @@ from sketchbook.errors import SketchbookError, unknown
 
 log = logging.getLogger(__name__)
 TEMPLATES = Path(__file__).parent.parent / "templates"
-KINDS = ("particles", "waves", "shader", "effect", "py5")
+KINDS = ("particles", "waves", "shader", "effect", "py5", "glsl")
 
 
 def new(
@@ -28,11 +28,13 @@ def new(
         bool, Option("--package", help="Make an installable pack, with a test.")
     ] = False,
 ) -> None:
-    """Write a new sketch to plugins/NAME.py."""
+    """Write a new sketch to plugins/."""
     from sketchbook.discovery.catalog import Catalog, is_effect
+    from sketchbook.discovery.kinds import SKETCH_ENDINGS, is_glsl
     from sketchbook.discovery.plugins import Plugins
 
-    name = name.removesuffix(".py")
+    template = template or ("glsl" if is_glsl(Path(name)) and not start_from else "")
+    name = name.rpartition(".")[0] if name.lower().endswith(SKETCH_ENDINGS) else name
     if (
         not re.fullmatch(r"[^\W\d_][\w-]{0,60}", name)
         or keyword.iskeyword(name)
@@ -51,7 +53,11 @@ def new(
             raise SketchbookError(
                 f"There is already a sketch called {name!r}: {path}. Choose another name."
             )
-    source = catalog.find(start_from) if start_from else TEMPLATES / f"{template or KINDS[0]}.py"
+    source = (
+        catalog.find(start_from)
+        if start_from
+        else next(TEMPLATES.glob(f"{template or KINDS[0]}.*"))
+    )
     module = f"sketchbook_{name.replace('-', '_').lower()}"
     root = Path(name) if package else Path()
     folder = root / module if package else Path("plugins")
@@ -69,6 +75,9 @@ def new(
         folder.mkdir(exist_ok=True)
         with (sketch := folder / f"{name}{source.suffix}").open("xb") as file:
             file.write(source.read_bytes())
+        if (vertices := source.with_suffix(".vs")).is_file() and is_glsl(source):
+            with (folder / f"{name}.vs").open("xb") as file:
+                file.write(vertices.read_bytes())
         for preset in (source.parent / "presets" / source.stem).glob("*.toml"):
             (copy := folder / "presets" / name / preset.name).parent.mkdir(
                 parents=True, exist_ok=True

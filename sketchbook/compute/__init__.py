@@ -22,6 +22,7 @@ from sketchbook.compute.device import (
     narrowed,
     wants_lockstep,
 )
+from sketchbook.compute.gl.dual import DUAL, PLANE, DualArray
 from sketchbook.compute.jit import uncached
 from sketchbook.compute.lattice import Lattice, Pushes
 from sketchbook.compute.maths import Array
@@ -52,7 +53,7 @@ _device: Device = Cpu(cores())
 
 
 def use(device: str = "cpu", threads: int | None = None) -> None:
-    """Choose `cpu` or `cuda` for the whole process. Arrays made earlier stay where they are."""
+    """Choose `cpu`, `cuda` or `gl` for the whole process. Arrays made earlier stay where they are."""
     global _device
     if device == "cuda":
         from sketchbook.compute.choice import card
@@ -63,6 +64,12 @@ def use(device: str = "cpu", threads: int | None = None) -> None:
         from sketchbook.compute.cuda import Cuda
 
         _device = Cuda()
+    elif device == "gl":
+        from sketchbook.compute.gl.context import renderer
+        from sketchbook.compute.gl.device import Gl
+
+        renderer()  # It says what is missing.
+        _device = Gl(threads or cores())
     else:
         _device = Cpu(threads or cores())
 
@@ -85,11 +92,22 @@ def zeros(shape: int | tuple[int, ...], dtype: Any = np.float32) -> Array:
     return _device.zeros((shape,) if isinstance(shape, int) else shape, dtype)
 
 
+def picture_zeros(shape: tuple[int, ...], layout: str) -> Array:
+    """For the pixels that shaders write. On OpenGL, they stay there from one pass to the next."""
+    values = zeros(shape, np.float32 if layout == PLANE else np.uint32)
+    return DualArray(values, layout) if _device.name == "gl" else values
+
+
+def in_reach(values: Array) -> Array:
+    """As a sketch may use it: numpy's, or CUDA's."""
+    return values.in_memory() if isinstance(values, DUAL) else values
+
+
 def array(values: Any, dtype: Any = np.float32) -> Array:
     """`values` where kernels run. It is not copied if it is there already."""
     if on_card(values):  # Kernels take only whole arrays, and not a slice with gaps.
         return values if getattr(values, "is_c_contiguous", lambda: True)() else _packed(values)
-    return _device.upload(np.require(values, dtype, ["C", "W", "E"]))
+    return _device.upload(np.require(in_reach(values), dtype, ["C", "W", "E"]))
 
 
 def _packed(values: Array) -> Array:
@@ -110,7 +128,7 @@ def on_card(values: Any) -> bool:
 def to_numpy(values: Array) -> np.ndarray:
     """`values` in main memory. It is not copied if it is there already."""
     if not on_card(values):
-        return np.asarray(values)
+        return np.asarray(in_reach(values))
     from sketchbook.compute.cuda import download
 
     return download(values)
@@ -189,7 +207,7 @@ def copy(target: Array, source: Array) -> None:
     if on_card(target):
         each(_copy, target.size, flat(target), flat(source))
     else:
-        target[...] = to_numpy(source)
+        in_reach(target)[...] = to_numpy(source)
 
 
 def flat(values: Array) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 
 from sketchbook.compute import cpu_loops, cpu_scatter, cpu_stencil, jit
 from sketchbook.compute.device import Box, Device, Kernel, Program, Scatter
+from sketchbook.compute.gl.dual import DUAL
 from sketchbook.compute.lattice import TOP, WRAP, Lattice, Pushes
 from sketchbook.compute.maths import Array
 from sketchbook.compute.threads import run_together
@@ -55,6 +56,7 @@ class Cpu(Device):
     def shade(self, traced: Any, values: list[Any], box: Box) -> int:
         from sketchbook.compute.shading.native import native_code
 
+        values = [each.in_memory() if isinstance(each, DUAL) else each for each in values]
         code, (top, bottom, left, right) = native_code(traced), box
         work = max(traced.builder.cost // PLAIN_COST, 1)
         if traced.leading == "item":  # as rows that follow one another

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sketchbook.compute.diagnose import shader_error
+from sketchbook.compute.gl.dual import DUAL
 from sketchbook.compute.lattice import Lattice, Pushes
 from sketchbook.compute.maths import Array
 from sketchbook.compute.translate import Target, Translation, translate
@@ -73,12 +74,14 @@ def narrowed(args: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple([_narrowed(arg) if isinstance(arg, _CHANGED) else arg for arg in args])
 
 
-_CHANGED = float, tuple
+_CHANGED = float, tuple, *DUAL
 
 
 def _narrowed(arg: Any) -> Any:
     if isinstance(arg, tuple):
         return narrowed(arg)
+    if isinstance(arg, DUAL):
+        return arg.in_memory()
     return float(arg) if isinstance(arg, Precise) else np.float32(arg)
 
 

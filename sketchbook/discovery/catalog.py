@@ -1,15 +1,17 @@
 """Finds sketches and shows, and reads their summaries without running them."""
 
 import ast
-import re
 import tomllib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from sketchbook.discovery import bundled
+from sketchbook.discovery.glsl.header import Header, decoded, header_of
+from sketchbook.discovery.kinds import LOOKED_FOR, SKETCH_ENDINGS, Kind, is_glsl, kind_of
 from sketchbook.errors import SketchbookError, unknown
 
-ENDINGS = (".py", ".toml")
+ENDINGS = (*SKETCH_ENDINGS, ".toml")
 
 
 class Catalog:
@@ -20,7 +22,7 @@ class Catalog:
 
     def paths(self) -> list[Path]:
         local = (path.resolve() for path in Path("plugins").glob("[!._]*"))
-        own = {path.name: path for path in local if path.suffix in ENDINGS}
+        own = {path.name: path for path in local if path.suffix.lower() in ENDINGS}
         # A later release may bundle a name that a user has already, and theirs must keep it.
         packs = {path for path in self.installed if not path.is_relative_to(bundled.FOLDER)}
         found = {*own.values()}
@@ -44,6 +46,8 @@ class Catalog:
         if len(matches) > 1:
             places = " and ".join(map(str, matches))
             raise SketchbookError(f"There are two sketches called {name!r}: {places}. Give a path.")
+        if not matches and Path(name).expanduser().is_file():
+            raise SketchbookError(f"{name} is not a sketch. {LOOKED_FOR}.")
         if not matches:
             raise unknown("sketch", name, (path.stem for path, _ in self.listing()))
         return matches[0]
@@ -59,20 +63,24 @@ def summary(path: Path) -> str | None:
         if path.suffix.lower() == ".toml":
             show = tomllib.loads(path.read_text("utf-8-sig"))
             return str(show.get("summary", "")) if "scene" in show else None
+        if is_glsl(path):
+            return _glsl_header(path).summary
         module = ast.parse(path.read_bytes())
     except (SyntaxError, ValueError, OSError) as error:
         return f"(cannot be read: {error})"
-    bases = (base for node in module.body if isinstance(node, ast.ClassDef) for base in node.bases)
-    if (
-        not any(ast.unparse(base).endswith(("Sketch", "Effect")) for base in bases)
-        and path.parent.name == "plugins"
-    ):
+    if kind_of(module) in (Kind.NONE, Kind.OTHER_CLASSES) and path.parent.name == "plugins":
         return None
     return (ast.get_docstring(module) or "").partition("\n")[0]
 
 
 def is_effect(path: Path) -> bool:
     """By its look, without running it."""
-    return path.suffix.lower() == ".py" and bool(
-        re.search(rb"(?m)^class \w+\(.*Effect\)", path.read_bytes())
-    )
+    with suppress(SyntaxError, ValueError, OSError):
+        if is_glsl(path):
+            return _glsl_header(path).is_effect
+        return path.suffix.lower() == ".py" and kind_of(ast.parse(path.read_bytes())) == Kind.EFFECT
+    return False
+
+
+def _glsl_header(path: Path) -> Header:
+    return header_of(decoded(path.read_bytes()))

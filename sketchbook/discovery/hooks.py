@@ -21,7 +21,7 @@ hookimpl = pluggy.HookimplMarker("sketchbook")
 
 @hookspec
 def sketchbook_sketches() -> Iterable[Path]:  # type: ignore[empty-body]
-    """Offer sketches (`.py`) and shows (`.toml`). The stem is the name, the docstring the summary."""
+    """Offer sketches (Python or GLSL) and shows (`.toml`). A file's stem is its name."""
 
 
 @hookspec(firstresult=True)

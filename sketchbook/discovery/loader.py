@@ -1,18 +1,20 @@
 """Runs a sketch's source into a fresh module, and reads its declarations."""
 
+import ast
 import builtins
 import inspect
 import itertools
 import sys
 import traceback
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from sketchbook.discovery.kinds import LOOKED_FOR, Kind, is_glsl, kind_of
 from sketchbook.discovery.randomness import Randomness
 from sketchbook.errors import SketchbookError
 from sketchbook.params import Knob
@@ -41,6 +43,9 @@ class Code:
     actions: dict[str, tuple[str | None, str]]
     inputs: dict[str, Input]
     outputs: tuple[str, ...]
+    lines: dict[str, int] = field(default_factory=dict)
+    """Where in the user's file a method's work is, if the method itself is ours."""
+    is_plain_py5: bool = False
 
     @property
     def is_effect(self) -> bool:
@@ -55,7 +60,12 @@ def load(path: Path, sources: Sources, seed: Sequence[int] = (0,)) -> Code:
     """`path` is only what errors call the file; the text comes from `sources`."""
     importer = Importer(path.parent, sources, Randomness(seed))
     try:
-        module = importer.run(path, sources(""))
+        if is_glsl(path):
+            return _glsl(path, sources, importer)
+        kind = kind_of(ast.parse(content := sources(""), str(path)))
+        if kind.is_py5:
+            return _plain_py5(path, kind, sources, importer)
+        module = importer.run(path, content if kind != Kind.NONE else b"")
     except KeyboardInterrupt:
         raise
     except BaseException as error:
@@ -67,17 +77,56 @@ def load(path: Path, sources: Sources, seed: Sequence[int] = (0,)) -> Code:
     leaves = [
         cls for cls in dict.fromkeys(own) if not any(cls in other.__mro__[1:] for other in own)
     ]
-    if len(leaves) != 1:
-        found = " and ".join(cls.__name__ for cls in leaves) or "none"
+    if not leaves:
+        raise SketchError(f"{path}:1: this is not a sketch. {LOOKED_FOR}.")
+    if len(leaves) > 1:
+        found = " and ".join(cls.__name__ for cls in leaves)
         raise SketchError(
             f"{path}:1: a sketch has one subclass of sb.Sketch or sb.Effect, and this has {found}"
         )
+    return _declared(leaves[0], module, importer)
+
+
+def _plain_py5(path: Path, kind: Kind, sources: Sources, importer: "Importer") -> Code:
+    from sketchbook.discovery.plain.layer import sketch_class
+    from sketchbook.discovery.plain.source import Py5Source
+
+    source = Py5Source(path, kind, sources)
+    cls, knobs = sketch_class(source)
+    module = importer.holding(path, decode_source(source.files[""]))
+    module.__doc__ = ast.get_docstring(source.main)
+    lines = {"draw": source.line_of("draw")}
+    return replace(_with_knobs(cls, knobs, module, importer), lines=lines, is_plain_py5=True)
+
+
+def _glsl(path: Path, sources: Sources, importer: "Importer") -> Code:
+    from sketchbook.discovery.glsl.layer import sketch_class
+    from sketchbook.discovery.glsl.reading import read_shader
+
+    shader = read_shader(path, sources)
+    module = importer.holding(path, shader.text)
+    module.__doc__ = shader.summary
+    code = _with_knobs(sketch_class(shader), shader.knobs, module, importer)
+    return replace(code, inputs=code.inputs | shader.inputs, lines={"draw": shader.main_line})
+
+
+def _with_knobs(
+    cls: type[Sketch], knobs: dict[str, Knob], module: ModuleType, importer: "Importer"
+) -> Code:  # fmt: skip
+    """They are not members of the class, so they may have any name."""
+    for name, knob in knobs.items():
+        knob.name = name
+    code = _declared(cls, module, importer)
+    return replace(code, params=knobs | {n: k for n, k in code.params.items() if n not in knobs})
+
+
+def _declared(cls: type[Sketch], module: ModuleType, importer: "Importer") -> Code:
     members: dict[str, Any] = {}
-    for base in leaves[0].__mro__:
+    for base in cls.__mro__:
         members |= {name: value for name, value in vars(base).items() if name not in members}
     marks = {name: vars(value) for name, value in members.items() if inspect.isfunction(value)}
     return Code(
-        cls=leaves[0],
+        cls=cls,
         module=module,
         importer=importer,
         summary=_first_line(module),
@@ -135,9 +184,9 @@ class Importer:
         self.modules: dict[str, ModuleType] = {}
         self.uses_numba = False
 
-    def run(self, path: Path, content: bytes) -> ModuleType:
+    def holding(self, path: Path, source: str) -> ModuleType:
+        """A module in which nothing has run."""
         module = self.modules[path.stem] = ModuleType(f"{MODULE_PREFIX}{next(_serial)}")
-        source = decode_source(content)
         own = {"__import__": self._import, "__build_class__": self.randomness.build_class}
         vars(module).update(
             __file__=str(path),
@@ -145,6 +194,10 @@ class Importer:
             __importer__=self,
             __builtins__=vars(builtins) | own,
         )
+        return module
+
+    def run(self, path: Path, content: bytes) -> ModuleType:
+        module = self.holding(path, source := decode_source(content))
         sys.modules[module.__name__] = module  # dataclasses looks for it there
         try:
             exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))

@@ -43,7 +43,7 @@ class SketchInstance:
 
     def __init__(self, key: InstanceKey, library: Library, plan: Plan) -> None:
         self.key, self._library, self._seed = key, library, plan.seed
-        self.path = library.home(key.sketch)
+        self.path, self.plan_size, self.size = library.home(key.sketch), plan.size, plan.size
         self.code: Code = library.load(key.sketch, key.revision, (plan.seed, key.twin))
         self.knobs = (
             dict(self.code.params) if key.is_effect else with_mixing(self.code.params, key.bottom)
@@ -64,12 +64,11 @@ class SketchInstance:
             self.sketch._host = self
 
     def set_up(self, values: Values, size: tuple[int, int]) -> None:
-        self.values, self._setting_up = values, True
+        self.values, self.size, self._setting_up = values, size, True
         with self.blaming():
             self.seed_kernels(0)
             self.sketch.__init__()
-            rng = np.random.default_rng([self._seed, self.key.twin])
-            self.sketch.setup(World(self._size, rng, self._beside, compute.array))
+            self.sketch.setup(self._world())
             self._setting_up = False
             for name, value in state.attributes(self.sketch).items():
                 self.starts[name] = state.fingerprint(value)
@@ -78,6 +77,16 @@ class SketchInstance:
             for value in state.attributes(self.sketch).values():
                 if type(value) is Picture:  # Decoded and scaled now, not in the first frame.
                     value.pixels(size)
+
+    def own_size(self, values: Values) -> tuple[int, int]:
+        """What a plain py5 sketch asks for."""
+        self.values = values
+        with self.blaming():
+            return self.sketch.own_size(self._world())
+
+    def _world(self) -> World:
+        rng = np.random.default_rng([self._seed, self.key.twin])
+        return World(self._size, rng, self._beside, compute.array)
 
     def seed_kernels(self, moment: int) -> None:
         """Compiled code draws from generators of its own, one for each thread."""
@@ -122,6 +131,13 @@ class SketchInstance:
 
     def _beside(self, name: str) -> Path:
         return self._library.path(self.key.sketch, self.key.revision, str(name))
+
+    def side_files(self, folder: str) -> list[str]:
+        return self._library.names_in(self.key.sketch, self.key.revision, folder)
+
+    @property
+    def saves_files(self) -> bool:
+        return self._library.saves_files
 
     def outdated_by(self, values: Values) -> dict[str, Value]:
         """The values that `setup` read, and that are different now."""

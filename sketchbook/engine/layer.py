@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,13 @@ Pen = Callable[[Callable[[Any], None], tuple[int, int]], np.ndarray]
 """Runs a `paint` method on py5 graphics of a size, and returns its 0xAARRGGBB pixels."""
 
 NAN_CHECK_TICKS = 12
+
+
+class Transition(NamedTuple):
+    """What a scene's transition is given, beside the picture that is leaving."""
+
+    arriving: LivePicture
+    progress: float
 
 
 class Layer:
@@ -38,6 +45,7 @@ class Layer:
         self.effects: list[Layer] = []
         self.fed: LivePicture | None = None
         """While an effect is drawn: the picture that it works on."""
+        self.transition: Transition | None = None
         self.failed_sources: list[tuple[Layer, Exception]] = []
         """Those whose outputs raised while this layer read them, until that has been dealt with."""
         self.failures = 0
@@ -113,7 +121,8 @@ class Layer:
         """The file and line at which one of the sketch's methods starts."""
         code = getattr(getattr(self.instance.code.cls, method, None), "__code__", None)
         own = code and code.co_filename == str(self.instance.path)
-        return f"{self.instance.path}:{code.co_firstlineno if code and own else 1}"
+        line = code.co_firstlineno if code and own else self.instance.code.lines.get(method, 1)
+        return f"{self.instance.path}:{line}"
 
     def pass_time(self, dt: float) -> None:
         self.index += 1
@@ -167,6 +176,8 @@ class Layer:
     def _input(self, name: str) -> Any:
         if name == "source" and self.plan.on:
             return self.fed
+        if name == "transition" and self.transition:
+            return self.transition
         if name not in self.sources:
             return None
         source, output = self.sources[name]

@@ -15,6 +15,9 @@ Key = tuple[str, int, str]
 class Library(ABC):
     """Gives the same content for a key for as long as the show lasts."""
 
+    saves_files = False
+    """Whether a plain py5 sketch plays in its own folder. In a trial or a replay, it has a copy."""
+
     @abstractmethod
     def home(self, sketch: str) -> Path:
         """What messages call the sketch's file."""
@@ -25,6 +28,10 @@ class Library(ABC):
 
     @abstractmethod
     def content(self, sketch: str, revision: int, name: str) -> bytes: ...
+
+    @abstractmethod
+    def names_in(self, sketch: str, revision: int, folder: str) -> list[str]:
+        """Of every file under a folder beside the sketch."""
 
     def key_of(self, path: Path) -> Key | None:
         """For a path that it gave out, and that another process would not."""

@@ -12,6 +12,8 @@ from sketchbook.events import MASTER, Value
 SHORTEST_SIDE, LONGEST_SIDE = 8, 16_384
 MOST_LAYERS, MOST_EFFECTS = 16, 32
 MOST_SCENES = 1000
+CROSSFADE = f"{MASTER}.crossfade"
+"""What a scene's transition is `on`."""
 
 
 class ShowRequest(Struct, omit_defaults=True):

@@ -16,11 +16,11 @@ from sketchbook.engine import limiter, master
 from sketchbook.engine.builder import LayerBuilder, Need
 from sketchbook.engine.faults import Guard
 from sketchbook.engine.instance import SketchInstance
-from sketchbook.engine.layer import Layer, Pen
+from sketchbook.engine.layer import Layer, Pen, Transition
 from sketchbook.engine.library import Library
 from sketchbook.engine.mixer import BLENDS_BY_ALPHA, Mixer, Part
 from sketchbook.engine.modulation import Signals
-from sketchbook.engine.plan import Plan, Show
+from sketchbook.engine.plan import CROSSFADE, Plan, Show
 from sketchbook.engine.pointer import PointerTracker
 from sketchbook.engine.scenes import Playing, Scenes, follow
 from sketchbook.engine.values import Values
@@ -28,7 +28,7 @@ from sketchbook.errors import SketchbookError
 from sketchbook.ports import Frame
 from sketchbook.sketch import Tick
 
-MOST_HITS = 32
+MOST_HITS, MOST_KEYS = 32, 64
 """In one tick."""
 
 
@@ -62,6 +62,7 @@ class Stage:
         self.pen, self.report = pen, report
         self._pointer = PointerTracker((self.builder.world_size[0] / 2, 0.5))
         self._hits: list[ev.Hit] = []
+        self._keys: list[ev.Key] = []
         self._mixer = Mixer(self.size, transparent)
         self._is_opaque = guard is not Guard  # as version 1 was
         self._pixels: compute.Array = None
@@ -96,6 +97,10 @@ class Stage:
     @property
     def fading(self) -> bool:
         return self._scenes.leaving is not None
+
+    @property
+    def plays_py5(self) -> bool:
+        return any(layer.instance.code.is_plain_py5 for layer in self.all_layers)
 
     def due_changes(self, on_bar: bool = True) -> list[ev.Event]:
         """Changes that the show itself calls for. The driver sends them when it is ready.
@@ -143,6 +148,11 @@ class Stage:
         self.builder.built_ahead = list(built_ahead)
         self._apply(event)
         self.builder.built_ahead, self.changed_at = [], self.index
+
+    def release(self) -> None:
+        """Free what its sketches hold, now. It cannot be played again."""
+        for layer in self.all_layers:
+            layer.release()
 
     def go_back(self, sketch: str) -> None:
         """To the version before, if that needs no `setup`. If it does, the sketch is stopped."""
@@ -203,11 +213,11 @@ class Stage:
 
     def _tick(self) -> Tick:
         """What all layers share. Each puts in its own clock and randomness."""
-        hits, self._hits = tuple(self._hits), []
+        hits, keys, self._hits, self._keys = tuple(self._hits), tuple(self._keys), [], []
         no_rng: Any = None
         return Tick(
             0, 0.0, self.dt, no_rng, self._pointer.take(), self.builder.world_size, self.signals.beat,
-            hits, self.signals.sound,
+            hits, self.signals.sound, keys,
         )  # fmt: skip
 
     def _draw(self, unseen: float) -> None:
@@ -243,7 +253,7 @@ class Stage:
         """Gives the last that worked."""
         last = None
         for effect in effects:
-            effect.fed, doubt = picture, max(layer.canvas.compositor.doubt for layer in of)
+            effect.fed, doubt = picture, max((x.canvas.compositor.doubt for x in of), default=0.0)
             self.guard.run(effect, effect.draw, self.dt, self.pen, unseen, doubt)
             effect.fed = None
             if effect.is_working:
@@ -278,7 +288,15 @@ class Stage:
             pictures.append(self._mixer.mix("now" if playing is self.playing else "before", parts))
         if len(pictures) == 1:
             return pictures[0]
-        part = self._scenes.arrived
+        part, has_alpha = self._scenes.arrived, self._mixer.transparent
+        for layer in (layer for layer in self.playing.layers if layer.plan.on == CROSSFADE):
+            leaving, arriving = (LivePicture(pixels, has_alpha) for pixels in pictures)
+            layer.canvas.compositor.show_alpha(has_alpha)
+            layer.transition = Transition(arriving, part)
+            worked = self._draw_effects([layer], leaving, [], 0.0)
+            layer.transition = None
+            if worked:
+                return layer.canvas.compositor.pixels
         return self._mixer.dissolve(pictures[0], pictures[1], part * part * (3 - 2 * part))
 
     def _apply(self, event: ev.Event) -> None:
@@ -294,6 +312,8 @@ class Stage:
                 case ev.Hit():
                     self._hits = [*self._hits[1 - MOST_HITS :], event]
                     self.signals.hit = max(self.signals.hit, event.gain)
+                case ev.Key():
+                    self._keys = [*self._keys[1 - MOST_KEYS :], event]
                 case ev.Sound():
                     self.signals.sound = event
                 case ev.Turn(controller, value):

@@ -39,6 +39,7 @@ class LayerOutline(NamedTuple):
     knobs: dict[str, Knob]
     actions: dict[str, tuple[str | None, str]]
     paints: bool
+    is_plain_py5: bool
     reads: dict[str, Value]
     """What its `setup` read."""
 
@@ -142,6 +143,7 @@ def _layer_outline(layer: Layer) -> LayerOutline:
         {name: _plain(knob) for name, knob in instance.knobs.items()},
         {name: (key and str(key), text) for name, (key, text) in code.actions.items()},
         code.paints,
+        code.is_plain_py5,
         dict(instance.reads),
     )
 

@@ -16,6 +16,7 @@ _EXCUSED = (
     "llvmlite",
     "importlib",
     "sketchbook.window.java",
+    "sketchbook.discovery.plain.starting",
     "sketchbook.compute.translate",
     "sketchbook.compute.shading",
 )

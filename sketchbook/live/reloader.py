@@ -79,7 +79,12 @@ class Reloader:
         """Have a standby that is ready for the scene that is playing."""
         layers = self.supervisor.view.outline.layers
         sketches = list(dict.fromkeys(layer.plan.sketch for layer in layers))
-        question = WarmUp(self._folders, sketches, any(layer.paints for layer in layers))
+        question = WarmUp(
+            self._folders,
+            sketches,
+            any(layer.paints for layer in layers),
+            any(layer.is_plain_py5 for layer in layers),
+        )
         with suppress(RuntimeError):  # The show is over.
             self._worker.submit(self._warm_up, question)
 

@@ -110,6 +110,7 @@ class WarmUp(NamedTuple):
     sketches: list[str]
     """The kernels of these are compiled or loaded, if that can be done without side effects."""
     java: bool = False
+    plain_py5: bool = False
 
 
 class Answer(NamedTuple):

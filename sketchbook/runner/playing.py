@@ -118,6 +118,8 @@ class PlayingEngine:
         if changes:
             self._take_snapshot(2 * stage.index + 1)
         events = [*self._preloader.values_to_put_back(stage), *tick.events]
+        if not stage.plays_py5:  # Nothing hears them, and typing need not be in a take.
+            events = [event for event in events if not isinstance(event, ev.Key)]
         is_new = any(isinstance(change, ev.Cue | ev.Rebuild | ev.Reshow) for change in changes)
         self._allow_a_tick(is_new or stage.index == 0)
         began, index = time.perf_counter(), stage.index

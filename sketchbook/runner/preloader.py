@@ -95,8 +95,7 @@ class _Job:
         if (frame := unseen.advance()) is not None:
             pixels = compute.array(frame, np.uint32)
             Mixer(plan.size).dissolve(pixels, pixels, 0.5)
-        for layer in unseen.layers:
-            layer.release()
+        unseen.release()
 
 
 class Preloader:

@@ -11,7 +11,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from importlib import import_module
-from multiprocessing import connection
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -19,7 +18,7 @@ from sketchbook import addresses, processes
 from sketchbook.discovery.catalog import Catalog
 from sketchbook.errors import SketchbookError
 from sketchbook.runner.messages import Answer, Compose, Folders, Resume, Trial, WarmUp
-from sketchbook.runner.shared import SharedBuffer, ShowMemory, Status
+from sketchbook.runner.shared import ShowMemory, Status
 from sketchbook.storage.library import FileNews, StoredLibrary
 from sketchbook.terminal import set_up_terminal, silenced
 
@@ -33,8 +32,11 @@ class Server:
         """`window` has what needs py5: `pen`, `load_py5` and `warm`."""
         link, *files = handles
         status, self._log, *memory = map(processes.descriptor_of, files)
-        self._link = getattr(connection, "PipeConnection", connection.Connection)(link)
-        self._status, self._memory = Status.within(SharedBuffer(status)), ShowMemory.open(*memory)
+        self._link = processes.link_of(link)
+        self._status, self._memory = (
+            Status.within(processes.SharedBuffer(status)),
+            ShowMemory.open(*memory),
+        )
         self._window, self._watched = window, threading.get_ident()
         self._behind = ThreadPoolExecutor(1, "trial", _lower_this_thread)
         self._playing: Any = None
@@ -82,6 +84,7 @@ class Server:
 
         self._watch_this_thread()
         library = _library(question.folders)
+        library.saves_files = False
         library.learn(news)
         known = len(library.log)
         with silenced():

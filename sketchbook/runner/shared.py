@@ -1,39 +1,14 @@
 """The memory that a host and its engine processes share. It has no name, so nothing outlives them."""
 
 import ctypes
-import mmap
-import os
 import struct
-import tempfile
 from typing import Any, NamedTuple
+
+from sketchbook.processes import SharedBuffer as SharedBuffer
+from sketchbook.processes import nameless_file as nameless_file
 
 _HEADER = struct.Struct("<qq")
 _EMPTY = -1
-
-
-def nameless_file() -> int:
-    if hasattr(os, "memfd_create"):
-        return os.memfd_create("sketchbook")
-    with tempfile.TemporaryFile() as file:
-        return os.dup(file.fileno())
-
-
-class SharedBuffer:
-    """It only ever grows, so a view of it stays valid."""
-
-    def __init__(self, descriptor: int | None = None) -> None:
-        self.descriptor = nameless_file() if descriptor is None else descriptor
-        self._map: mmap.mmap | None = None
-
-    def view(self, size: int) -> memoryview:
-        if self._map is None or len(self._map) < size:
-            if os.name == "posix" and os.fstat(self.descriptor).st_size < size:
-                os.ftruncate(self.descriptor, size)  # On Windows, mapping it does this.
-            self._map = mmap.mmap(self.descriptor, size)
-        return memoryview(self._map)[:size]
-
-    def close(self) -> None:
-        os.close(self.descriptor)
 
 
 class SnapshotSlot(SharedBuffer):

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from sketchbook import compute
 from sketchbook import events as ev
 from sketchbook.canvas import Canvas
+from sketchbook.discovery.plain import process as py5_processes
 from sketchbook.engine.plan import Scene, Show
 from sketchbook.engine.stage import Stage
 from sketchbook.errors import SketchbookError
@@ -59,6 +60,8 @@ class Trials:
             compile_backwards(trial.sketches, self._library)
             if trial.java:
                 self._window.load_py5()
+            if trial.plain_py5:
+                py5_processes.keep(py5_processes.take())
             return _warm_compiler()
         compute.use(trial.device, threads=1)
         show, scenes = None, trial.plan.show.scenes
@@ -97,8 +100,7 @@ class Trials:
             if trial.every_choice:
                 self._warm(stage)
         finally:
-            for layer in stage.layers:
-                layer.release()
+            stage.release()
 
     def _warm(self, stage: Stage) -> None:
         """Compile what each menu, knob and preset needs, so that none stalls on first use."""

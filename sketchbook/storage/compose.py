@@ -12,17 +12,21 @@ from msgspec import Struct
 from sketchbook.discovery.catalog import is_path
 from sketchbook.discovery.loader import Code
 from sketchbook.engine import master
+from sketchbook.engine.instance import InstanceKey, SketchInstance
 from sketchbook.engine.plan import (
+    CROSSFADE,
     MOST_EFFECTS,
     MOST_LAYERS,
     MOST_SCENES,
+    SHORTEST_SIDE,
     LayerPlan,
+    Plan,
     Scene,
     Show,
     ShowRequest,
     check_show,
 )
-from sketchbook.engine.values import with_mixing
+from sketchbook.engine.values import Values, with_mixing
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.events import MASTER
 from sketchbook.folders import without_home
@@ -47,6 +51,7 @@ class _SceneTable(Struct):
     name: str = ""
     seconds: Seconds = 0.0
     crossfade: Seconds | None = None
+    transition: str | dict[str, Any] = ""
     note: Annotated[int, msgspec.Meta(ge=0, le=127)] | None = None
 
 
@@ -105,7 +110,20 @@ class _Composer:
         self._add_effects(show, request.effects)
         self._override(show, request)
         check_show(show)
+        own = [layer for layer in show.scenes[0].layers if not layer.on]
+        if not path and len(own) == 1 and self._code(own[0]).is_plain_py5:
+            show.own_size = self._own_size(own[0], show)
         return show
+
+    def _own_size(self, layer: LayerPlan, show: Show) -> tuple[int, int]:
+        instance = SketchInstance(InstanceKey(layer.sketch, 0), self._library, Plan(show))
+        try:
+            width, height = instance.own_size(Values(instance.knobs, layer.values))
+        finally:
+            instance.release()
+        return max(width, SHORTEST_SIDE, -(-height // 16)), max(
+            height, SHORTEST_SIDE, -(-width // 16)
+        )
 
     def _add_effects(self, show: Show, texts: list[str]) -> None:
         for text in texts:
@@ -127,14 +145,15 @@ class _Composer:
                 scene.layers.insert(last + 1, copy.deepcopy(effect))
 
     def _check_is_effect(self, effect: LayerPlan) -> None:
-        if not self._code(effect).is_effect:
+        # Only its user knows whether a Shadertoy shader's first channel is meant for a video.
+        if not (self._code(effect).is_effect or "iChannel0" in self._code(effect).inputs):
             raise SketchbookError(
                 f"{effect.sketch} is a sketch, and not an effect. See `sketchbook list`."
             )
 
     def _code(self, layer: LayerPlan) -> Code:
         if layer.sketch not in self._codes:
-            if self._library.home(layer.sketch).suffix.lower() != ".py":
+            if self._library.home(layer.sketch).suffix.lower() == ".toml":
                 raise SketchbookError(f"{layer.sketch} is a whole show, so it cannot be a layer.")
             self._codes[layer.sketch] = self._library.load(
                 layer.sketch, self._revisions.get(layer.sketch, 0)
@@ -171,6 +190,12 @@ class _Composer:
                 if table.note is not None and table.note in (s.note for s in show.scenes):
                     raise SketchbookError("Another scene has this note.")
                 layers = self._read_layers(table.layer, path.parent, show.effects)
+                if table.transition:
+                    layers.append(
+                        self._read_transition(
+                            table.transition, path.parent, [*layers, *show.effects]
+                        )
+                    )
                 show.scenes.append(Scene(name, layers, table.seconds, table.crossfade, table.note))
         # Effects came with version 2, so a file that has some is of that version, whatever it says.
         show.opaque = file.version < 2 and not any(x.on for s in show.all_scenes for x in s.layers)
@@ -210,6 +235,19 @@ class _Composer:
                 read.append((effect := self._read_layer(sketch, on, table, folder), table))
                 self._check_is_effect(effect)
         return read
+
+    def _read_transition(
+        self, raw: str | dict[str, Any], folder: Path, others: list[LayerPlan]
+    ) -> LayerPlan:  # fmt: skip
+        with place("transition"):
+            table = documents.shaped({"effect": raw} if isinstance(raw, str) else raw, _EffectTable)
+            layer = self._read_layer(table.effect or table.name, CROSSFADE, table, folder)
+            if not {"startImage", "endImage"} <= {*self._code(layer).inputs}:
+                raise SketchbookError(
+                    f"{layer.sketch} is no ISF transition, which has a startImage and an endImage."
+                )
+            layer.name = _free_name(layer.sketch, [MASTER, *(other.name for other in others)])
+        return layer
 
     def _read_layer(
         self, sketch: str, on: str, table: _LayerTable | _EffectTable, folder: Path

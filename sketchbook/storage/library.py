@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from sketchbook import folders
 from sketchbook.discovery.catalog import Catalog
+from sketchbook.discovery.kinds import SKETCH_ENDINGS
 from sketchbook.engine.library import Key, Library
 from sketchbook.errors import SketchbookError
 from sketchbook.storage.working_copies import WorkingCopies, signature
@@ -18,6 +19,8 @@ from sketchbook.storage.working_copies import WorkingCopies, signature
 _ENDING = r"\.[a-z0-9]{1,8}"
 BLOB = rf"[0-9a-f]{{64}}({_ENDING})?"
 """A stored file's name: the SHA-256 of its content, and its ending."""
+MOST_SIDE_FILES, MOST_SIDE_BYTES = 10_000, 4 << 30
+"""In one folder of a plain py5 sketch."""
 
 
 def is_code(name: str) -> bool:
@@ -41,6 +44,8 @@ def trust_mark(content_digest: str) -> Path:
 
 class DiskLibrary(Library):
     """Reads straight from the disk, as a render does."""
+
+    saves_files = True
 
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
@@ -67,6 +72,21 @@ class DiskLibrary(Library):
 
     def content(self, sketch: str, revision: int, name: str) -> bytes:
         return self.path(sketch, revision, name).read_bytes()
+
+    def names_in(self, sketch: str, revision: int, folder: str) -> list[str]:
+        home, names, size = self.home(sketch).parent, [], 0
+        for place, inner, files in os.walk(home / folder):
+            inner[:] = [name for name in inner if not name.startswith((".", "__"))]
+            for path in (Path(place, name) for name in files if not name.startswith(".")):
+                with suppress(OSError):
+                    size += path.stat().st_size
+                    names.append(path.relative_to(home).as_posix())
+            if len(names) > MOST_SIDE_FILES or size > MOST_SIDE_BYTES:
+                raise SketchbookError(
+                    f"{home / folder} has over {MOST_SIDE_FILES:,} files or {MOST_SIDE_BYTES >> 30}"
+                    " GB, and a take would keep it all. Move out what the sketch does not need."
+                )
+        return names
 
     def _use(self, sketch: str, name: str) -> Path:
         origin = self.origin(sketch, name)
@@ -241,13 +261,24 @@ class StoredLibrary(DiskLibrary):
 class ListedLibrary(StoredLibrary):
     """Has only what a take or a farm job lists. No name in it can reach this machine's files."""
 
+    saves_files = False
+
     def __init__(self, stores: list[Path], blobs: dict[Key, str]) -> None:
         """The first store is a scratch folder."""
         super().__init__(Catalog(()), stores[0], stores[0] / "work")
         self._stores, self.blobs = stores, blobs
 
     def home(self, sketch: str) -> Path:
-        return Path(sketch if sketch.endswith(".py") else f"{sketch}.py")
+        if sketch.lower().endswith(SKETCH_ENDINGS):
+            return Path(sketch)
+        own = (
+            blob for (owner, _, name), blob in self.blobs.items() if (owner, name) == (sketch, "")
+        )
+        return Path(sketch + (Path(next(own, "")).suffix or ".py"))
+
+    def names_in(self, sketch: str, revision: int, folder: str) -> list[str]:
+        own = (key[2] for key in self.blobs if key[:2] == (sketch, revision))
+        return [name for name in own if name.startswith(f"{folder}/")]
 
     def stored_at(self, sketch: str, revision: int, name: str) -> Path:
         blob = self.blobs.get((sketch, revision, name))

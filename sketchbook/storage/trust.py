@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sketchbook import folders
+from sketchbook.discovery.kinds import SKETCH_ENDINGS
 from sketchbook.errors import SketchbookError
 from sketchbook.storage.library import ListedLibrary, digest, is_code, is_typed, trust_mark
 
@@ -11,7 +12,9 @@ from sketchbook.storage.library import ListedLibrary, digest, is_code, is_typed,
 def check_trust(library: ListedLibrary, installed: Iterable[Path]) -> None:
     """A sketch's side files count as its code, since it may unpickle or evaluate them."""
     homes = {path.parent for path in installed}
-    known = {digest(path) for home in homes for path in home.glob("*.py")}
+    known = {
+        digest(path) for home in homes for path in home.glob("*.*") if path.suffix in SKETCH_ENDINGS
+    }
 
     def familiar(name: str, blob: str) -> bool:
         if blob[:64] in known or trust_mark(blob[:64]).exists():

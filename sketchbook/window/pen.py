@@ -27,11 +27,11 @@ def pen(paint: Callable[[Any], None], size: tuple[int, int]) -> np.ndarray:
     graphics, pixels, buffer = _surface(size)
     graphics.begin_draw()
     try:
-        java("java.util.Arrays").fill(raster(image_of(graphics)), 0)
+        java("java.util.Arrays").fill(raster(image_of(graphics._instance)), 0)
         graphics.push_style()
         paint(graphics)
         graphics.pop_style()
-        buffer.put(0, raster(image_of(graphics)))
+        buffer.put(0, raster(image_of(graphics._instance)))
     except BaseException:
         _surface.cache_clear()  # Its stacks and shapes are in an unknown state.
         raise

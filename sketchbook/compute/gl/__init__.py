@@ -1,0 +1,1 @@
+"""OpenGL, through moderngl: for GLSL files, and for Python shaders under `--device gl`."""

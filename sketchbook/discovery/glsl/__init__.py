@@ -1,0 +1,1 @@
+"""GLSL files as layers: Shadertoy's form, the Book of Shaders' and ISF."""
