@@ -93,7 +93,7 @@ class Sound(_Event, frozen=True):
 
 
 class Turn(_Event, frozen=True):
-    """A hardware controller such as `cc74`, from 0 to 1."""
+    """A controller such as `cc74`, from 0 to 1. An endless encoder gives all its steps so far."""
 
     name: str
     value: float
@@ -241,10 +241,23 @@ class SavePreset(_Request, frozen=True):
 
 
 class Learn(_Request, frozen=True):
-    """Tie this parameter to the next hardware controller that moves."""
+    """Tie this parameter or action to the next hardware controller that moves."""
 
     layer: str
     name: str
+
+
+class HeardBeat(_Request, frozen=True):
+    """The beat of the music, which counts for as long as no other clock has spoken."""
+
+    beat: float
+    bpm: float
+
+
+class Tempo(_Request, frozen=True):
+    """The performer asks for this tempo, for a Link session too."""
+
+    bpm: float
 
 
 class Command(_Request, frozen=True):
@@ -254,4 +267,4 @@ class Command(_Request, frozen=True):
 
 
 COMMANDS = ("still", "clip", "tap", "undo", "next", "previous")
-Request = Record | LoadPreset | SavePreset | Learn | Command
+Request = Record | LoadPreset | SavePreset | Learn | HeardBeat | Tempo | Command

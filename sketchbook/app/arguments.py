@@ -11,6 +11,7 @@ from typing import Any
 from sketchbook.addresses import is_live, without_login
 from sketchbook.engine.plan import Plan, Show, ShowRequest, check_plan
 from sketchbook.errors import SketchbookError, unknown
+from sketchbook.ports import Source
 
 PathLike = str | os.PathLike[str]
 Size = tuple[int, int] | str
@@ -32,10 +33,28 @@ def request(
     return ShowRequest(names, public, looks, dict(maps or {}), dict(connections or {}), extras)
 
 
-def plan(show: Show, pixels: tuple[int, int], fps: Rate, seed: int, bpm: float) -> Plan:
-    made = Plan(show, pixels, rate(str(fps)), seed, bpm)
+def plan(show: Show, pixels: tuple[int, int], fps: Rate, seed: int, bpm: float | None) -> Plan:
+    made = Plan(show, pixels, rate(str(fps)), seed, 120.0 if bpm is None else bpm)
     check_plan(made)
     return made
+
+
+def sources(asked: Mapping[str, Any], shared: Mapping[str, Any]) -> list[Source]:
+    """A control for each KIND that has an address, with the `KIND.OPTION`s that are its own."""
+    options = {
+        kind: dict(shared) for kind, at in asked.items() if at is not None and "." not in kind
+    }
+    for key, value in asked.items():
+        kind, dot, option = key.partition(".")
+        if dot and kind not in options:
+            raise SketchbookError(f"{key} is an option of {kind}. Add --control {kind}=ADDRESS.")
+        if dot:
+            options[kind][option] = _number_or_text(value) if isinstance(value, str) else value
+    return [Source(kind, str(asked[kind]), True, own) for kind, own in options.items()]
+
+
+def _number_or_text(text: str) -> float | str:
+    return float(text) if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", text) else text
 
 
 def check_device(device: str, threads: int | None) -> None:

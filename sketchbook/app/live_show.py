@@ -43,10 +43,11 @@ def run(
     keep_inputs: bool = False,
     osc: str | int | None = None,
     osc_offset: float = 0.0,
-    midi: str | None = None,
+    midi: PathLike | None = None,
     audio: PathLike | None = None,
-    controls: Mapping[str, str] | None = None,
-    bpm: float = 120.0,
+    link: bool = False,
+    controls: Mapping[str, Any] | None = None,
+    bpm: float | None = None,
     threads: int | None = None,
     device: str = "auto",
     overwrite: bool = False,
@@ -59,6 +60,7 @@ def run(
     `take` is a file that can be moved, True for one in the data folder, or False for none.
     """
     from sketchbook import sinks
+    from sketchbook.controls import is_midi_file
     from sketchbook.live.process import EnginePool
 
     own_take = None if isinstance(take, bool) else Path(take)
@@ -69,11 +71,15 @@ def run(
     if keep_inputs and not take:
         raise SketchbookError("--keep-inputs keeps them in the take. Leave out --no-take.")
     arguments.check_device(device, threads)
-    arguments.distinct(own_take, stats, record, sound)
+    arguments.distinct(own_take, stats, record, sound, midi if is_midi_file(str(midi)) else None)
     for path in (own_take, stats):
         arguments.claim(path, overwrite)
     if record == "-":  # before any sketch can print
         sinks.standard_output()
+    own_options = {"osc.link": True} if link and osc is not None else {}
+    own_options |= {"audio.beat": True} if audio is not None and bpm is None and not link else {}
+    asked = {"osc": osc, "midi": midi, "audio": audio, **own_options, **(controls or {})}
+    sources = arguments.sources(asked, {"offset": osc_offset})
     request = arguments.request(sketches, values, presets, maps, connections, effects)
     with ExitStack() as leaving:
         scratch = Path(
@@ -92,7 +98,7 @@ def run(
         from sketchbook.live.performance import Performance
         from sketchbook.live.reloader import Reloader
         from sketchbook.live.supervisor import Supervisor
-        from sketchbook.ports import Output, Source
+        from sketchbook.ports import Output
         from sketchbook.runner.messages import Compose, Folders, Start
         from sketchbook.storage import take as takes
         from sketchbook.storage.compose import show_file
@@ -120,9 +126,9 @@ def run(
             ticks = arguments.length(frames, seconds, plan.fps)
             feeds = Feeds(pool.memory.live_pictures, plan.size, exact=keep_inputs)
             leaving.callback(feeds.close)
-            feeds.open(sources := named_in(show))
+            feeds.open(named := named_in(show))
             feeds.wait(START_PATIENCE)
-            feeds.advance(sources)
+            feeds.advance(named)
             start = Start(plan, device, threads, outputs, sound, feeds.shown)
             started = engine.ask(start, library, math.inf)
             return Supervisor(pool, engine, library, places, start, started), feeds, ticks
@@ -132,11 +138,13 @@ def run(
         host = Performance(supervisor, reloader, library, feeds, ticks)
         leaving.callback(host.close)
 
-        asked = {"osc": osc, "midi": midi, "audio": audio, **(controls or {})}
-        for kind, address in asked.items():
-            if address is not None:
-                source = Source(kind, str(address), True, {"offset": osc_offset})
-                host.controls.append(plugins.open_control(source, host))
+        if link:
+            from sketchbook.controls.link import Link
+
+            host.beat_keeper.link = session = Link(plan.bpm, host.tell)
+            leaving.callback(session.close)
+        for source in sources:
+            host.controls.append(plugins.open_control(source, host))
 
         kept = own_take or (_fresh_take(plan.show.title) if take else None)
         if kept:

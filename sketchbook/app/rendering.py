@@ -32,7 +32,8 @@ def render(
     connections: Mapping[str, str] | None = None,
     effects: Sequence[PathLike] = (),
     audio: PathLike = "",
-    bpm: float = 120.0,
+    midi: PathLike = "",
+    bpm: float | None = None,
     loop: bool = False,
     transparent: bool = False,
     seeds: range | None = None,
@@ -48,6 +49,8 @@ def render(
 
     sb.render("flow", out="flow.mp4", size=(1280, 720), seconds=5, presets=["silk"])
     """
+    from sketchbook.controls import is_midi_file
+    from sketchbook.controls.midi_file import read_score
     from sketchbook.controls.soundfile import SoundFile
     from sketchbook.discovery.catalog import Catalog
     from sketchbook.discovery.plugins import Plugins
@@ -58,7 +61,7 @@ def render(
     from sketchbook.export.timeline import Timeline, listening
     from sketchbook.farm import exporter_for
     from sketchbook.live.feeds import Feeds, in_real_time
-    from sketchbook.ports import Output
+    from sketchbook.ports import Output, Source
     from sketchbook.runner.shared import SharedBuffer
     from sketchbook.sinks import standard_output
     from sketchbook.storage.compose import compose, show_file
@@ -68,9 +71,11 @@ def render(
     out, stats = os.fspath(out), Path(stats) if stats else None
     if out == "-":
         standard_output()  # Before any of a sketch's code can print.
-    audio = os.path.expanduser(audio)  # as a recipe spells it
+    audio, midi = os.path.expanduser(audio), os.path.expanduser(midi)  # as a recipe spells them
+    if midi and not is_midi_file(midi):
+        raise SketchbookError("A render cannot listen to a device. Give --midi a .mid file.")
     arguments.check_device(device, threads)
-    arguments.distinct(out, stats, audio)
+    arguments.distinct(out, stats, audio, midi)
     arguments.claim(stats, overwrite)
     if seeds is not None and not (seeds.step == 1 and 0 < len(seeds) <= MOST_SEEDS):
         raise SketchbookError(
@@ -101,9 +106,16 @@ def render(
     # With nobody to give a cue, a scene without `seconds` is the last.
     timed = list(takewhile(bool, (scene.seconds for scene in plan.show.scenes)))
     whole = float(sum(timed) + VIDEO_SECONDS * (0 < len(timed) < len(plan.show.scenes)))
+    heard, lengths = [], []
     if audio:
         with closing(SoundFile(audio)) as sound:
-            timeline.script, whole = listening(plugins, plan, audio), sound.seconds
+            lengths.append(sound.seconds)
+        heard.append(Source("audio", audio, False, {"beat": bpm is None and not midi}))
+    if midi:
+        lengths.append(max((at for at, _, _ in read_score(midi)), default=0.0))
+        heard.append(Source("midi", midi, False))
+    if heard:
+        timeline.script, whole = listening(plugins, plan, heard), max(lengths)
     if is_still(out):
         usual = 0.0 if first else STILL_SECONDS
     else:
@@ -115,6 +127,8 @@ def render(
     command = recipe.render_command(request, plan, bool(show_file(request, library)))
     output = Output(out, plan.size, plan.fps, overwrite, quality, codec, transparent=transparent)
     command += ["--transparent"] if transparent else []
+    command += ["--midi", midi] if midi else []
+    command += ["--bpm", "120"] if audio and bpm == 120 else []
     exporter = exporter_for(cluster, threads)(
         timeline, plugins, output, command, first, count, audio, stats
     )

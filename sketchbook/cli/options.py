@@ -24,7 +24,9 @@ Size = Annotated[
 ]
 Fps = Annotated[str, Option(metavar="RATE", help="Ticks a second, such as 30 or 29.97.")]
 Seed = Annotated[int, Option(metavar="N")]
-Bpm = Annotated[float, Option(metavar="N", help="The beat clock's tempo.")]
+Bpm = Annotated[
+    float | None, Option(metavar="N", help="The tempo.  [default: the music's, or else 120]")
+]
 Frames = Annotated[int | None, Option(metavar="N", help="How long, in frames.")]
 Seconds = Annotated[float | None, Option(metavar="S", help="How long, in seconds.")]
 Start = Annotated[float, Option(metavar="S", help="Leave out the first seconds.")]

@@ -27,7 +27,10 @@ def render(
             metavar="FILE", help="Sound to answer, and to put in the video.", show_default=False
         ),
     ] = "",
-    bpm: opt.Bpm = 120.0,
+    midi: Annotated[
+        str, Option(metavar="FILE", help="A .mid file to answer.", show_default=False)
+    ] = "",
+    bpm: opt.Bpm = None,
     loop: Annotated[bool, Option("--loop", help="Make a clip with no seam.")] = False,
     transparent: Annotated[bool, Option("--transparent", help="Keep alpha in the file.")] = False,
     seeds: Annotated[
@@ -43,8 +46,8 @@ def render(
 ) -> None:
     """Write sketches or a show to a picture, a video or a folder. It needs no display.
 
-    Without a length, a picture is taken after 2 seconds, and a video lasts as long as its sound, or
-    its show, or 10 seconds.
+    Without a length, a picture is taken after 2 seconds, and a video lasts as long as its sound or
+    MIDI file, or its show, or 10 seconds.
     """
     from sketchbook.app.rendering import render
 
@@ -59,6 +62,7 @@ def render(
         seconds=seconds,
         start=start,
         audio=audio,
+        midi=midi,
         bpm=bpm,
         loop=loop,
         transparent=transparent,

@@ -41,12 +41,18 @@ def run(
         str | None, Option(metavar="[HOST:]PORT", help="Listen for OSC and Tidal.")
     ] = None,
     osc_offset: Annotated[float, Option(metavar="S", help="Added to OSC timestamps.")] = 0.0,
-    midi: Annotated[str | None, Option(metavar="[NAME]", help="Listen to MIDI inputs.")] = None,
-    audio: Annotated[str | None, Option(metavar="DEVICE|FILE", help="Listen to sound.")] = None,
-    controls: Annotated[
-        list[str] | None, Option("--control", metavar="KIND=ADDRESS", help="A plugin's control.")
+    midi: Annotated[
+        str | None, Option(metavar="[NAME|FILE]", help="Listen to MIDI inputs, or play a .mid.")
     ] = None,
-    bpm: opt.Bpm = 120.0,
+    audio: Annotated[str | None, Option(metavar="DEVICE|FILE", help="Listen to sound.")] = None,
+    link: Annotated[bool, Option("--link", help="Share tempo and bar with Ableton Link.")] = False,
+    controls: Annotated[
+        list[str] | None,
+        Option(
+            "--control", metavar="KIND=ADDRESS", help="A plugin's control; or KIND.OPTION=VALUE."
+        ),
+    ] = None,
+    bpm: opt.Bpm = None,
     threads: opt.Threads = None,
     device: opt.Device = "auto",
     overwrite: opt.Overwrite = False,
@@ -78,6 +84,7 @@ def run(
         osc_offset=osc_offset,
         midi=midi,
         audio=audio,
+        link=link,
         controls=opt.pairs(controls, "--control"),
         bpm=bpm,
         threads=threads,

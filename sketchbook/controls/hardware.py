@@ -29,6 +29,7 @@ def list_devices() -> Devices:
         devices.problems.append(str(error))
     try:
         devices.audio = audio_inputs()
+        _skip_exit_handler()
     except SketchbookError as error:
         devices.problems.append(str(error))
     return devices
@@ -56,8 +57,12 @@ def close_stream(stream: Any) -> None:
     if stream.active:
         stream.close()
     else:
-        # Closing a stream whose JACK server has gone hangs, here or in sounddevice's exit handler.
-        atexit.unregister(portaudio()._exit_handler)
+        _skip_exit_handler()  # Closing it would hang.
+
+
+def _skip_exit_handler() -> None:
+    """sounddevice's hangs or aborts if a JACK server has gone by then."""
+    atexit.unregister(portaudio()._exit_handler)
 
 
 def midi_client() -> Any:

@@ -1,54 +1,81 @@
 """A sound input, and the slack between its clock and the show's."""
 
+import pickle
+import re
+import subprocess
+import threading
 from collections import deque
+from contextlib import suppress
+from typing import Any
 
-import av
 import numpy as np
 
-from sketchbook.controls.hardware import audio_inputs, close_stream, portaudio
-from sketchbook.controls.soundfile import Converter, silence
-from sketchbook.errors import SketchbookError, unknown
+from sketchbook import processes
+from sketchbook.controls.soundfile import silence
+from sketchbook.errors import SketchbookError
 from sketchbook.ports import SAMPLE_RATE, Samples
 
-BLOCK = 256
-MOST_SECONDS = 2
+MOST_SECONDS, MOST_BLOCKS = 2, 400
 MOST_SLACK = SAMPLE_RATE // 20
 
 
 class Microphone:
+    """Keeps a process reading the input. If that goes, another waits for the same one to return."""
+
+    name: str
+    latency: float
+    """Seconds, as the driver tells it."""
+
     def __init__(self, name: str) -> None:
-        sounddevice = portaudio()
-        try:
-            device = sounddevice.query_devices(_choose(name), "input")
-            self.name, self._rate = device["name"], round(device["default_samplerate"])
-            channels = min(device["max_input_channels"], 2)
-            self._blocks: deque[Samples] = deque(maxlen=MOST_SECONDS * self._rate // BLOCK)
-            self._stream = sounddevice.InputStream(
-                self._rate, BLOCK, device["index"], channels, "float32",
-                callback=lambda block, *_: self._blocks.append(block.copy()),
-            )  # fmt: skip
-            self._stream.start()
-        except (sounddevice.PortAudioError, ValueError) as error:
-            raise SketchbookError(
-                f"Cannot listen to the sound input {name!r}: {error}.\n"
-                "`sketchbook devices` lists the inputs."
-            ) from None
-        self._layout = ("mono", "stereo")[channels - 1]
-        self._convert = Converter(channels, SAMPLE_RATE)
+        self._blocks: deque[bytes] = deque(maxlen=MOST_BLOCKS)
+        self._lock, self._closed = threading.Lock(), threading.Event()
+        self._process = _start_reader(name)
+        if not isinstance(first := self._next(), tuple):
+            self._process.communicate()
+            raise SketchbookError(first or f"The sound input {name!r} failed as it was opened.")
+        self.name, self.latency = first
+        self._thread = threading.Thread(target=self._listen, name="microphone", daemon=True)
+        self._thread.start()
 
     def read(self) -> Samples:
         """Whatever has come in since the last call."""
         blocks = [self._blocks.popleft() for _ in range(len(self._blocks))]
-        if not blocks:
-            return silence(0)
-        frame = av.AudioFrame.from_ndarray(
-            np.concatenate(blocks).reshape(1, -1), "flt", self._layout
-        )
-        frame.sample_rate = self._rate
-        return self._convert(frame)
+        return np.frombuffer(bytearray().join(blocks), np.float32).reshape(-1, 2)
 
     def close(self) -> None:
-        close_stream(self._stream)
+        with self._lock:
+            self._closed.set()
+            self._process.kill()
+        self._thread.join()
+
+    def _listen(self) -> None:
+        while True:
+            with self._process:
+                while (message := self._next()) is not None:
+                    if isinstance(message, bytes):
+                        self._blocks.append(message)
+            self._closed.wait(1)
+            with self._lock:
+                if self._closed.is_set():
+                    return
+                # ALSA may give it another number.
+                self._process = _start_reader(re.sub(r" \(hw:.*", "", self.name), "wait")
+
+    def _next(self) -> Any:
+        assert self._process.stdout
+        with suppress(EOFError, pickle.UnpicklingError):
+            return pickle.load(self._process.stdout)
+        return None
+
+
+def _start_reader(*words: str) -> subprocess.Popen[bytes]:
+    return processes.start(
+        "sketchbook.controls.microphone_reader",
+        *words,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+    )
 
 
 class Slack:
@@ -69,18 +96,3 @@ class Slack:
             return silence(count)
         self._held = held[count:]
         return held[:count]
-
-
-def _choose(name: str) -> int | None:
-    inputs = audio_inputs()
-    if name.casefold() in ("", "default", "mic"):
-        if not inputs:
-            raise SketchbookError("There is no sound input. Plug one in, or give a sound file.")
-        return None
-    if name.isdecimal() and int(name) in dict(inputs):
-        return int(name)
-    # Windows lists a device once for each of its sound systems, so several matches are no error.
-    matches = [pair for pair in inputs if name.casefold() in pair[1].casefold()]
-    if not matches or name.isdecimal():
-        raise unknown("sound file or input", name, (known for _, known in inputs))
-    return min(matches, key=lambda pair: len(pair[1]) != len(name))[0]

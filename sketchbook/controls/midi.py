@@ -1,4 +1,4 @@
-"""MIDI inputs: notes are hits, controllers turns, programs scenes, and the clock sets the beat."""
+"""MIDI inputs: finding them, reading them, and following their clocks."""
 
 import time
 from collections import deque
@@ -6,16 +6,15 @@ from statistics import linear_regression
 from typing import Any
 
 from sketchbook.controls.hardware import midi_client
-from sketchbook.controls.hits import beat, hertz, hit
+from sketchbook.controls.hits import beat
+from sketchbook.controls.midi_messages import MidiTranslator
 from sketchbook.errors import SketchbookError, unknown
-from sketchbook.events import Beat, Cue, Event, Turn
+from sketchbook.events import Beat
 from sketchbook.ports import Port, Source
 
 PULSES_A_BEAT = 24
 SCAN_SECONDS = 0.5
 MOST_A_TICK = 512
-FIRST_MODE_MESSAGE = 120  # "all notes off" and the like are sent as controllers, but are no knobs
-LOWEST_KEY, HIGHEST_KEY = 21, 108
 
 
 class MidiClock:
@@ -54,17 +53,6 @@ class MidiClock:
         return 60 / PULSES_A_BEAT / pulse_seconds if pulse_seconds > 0 else None
 
 
-def translate(message: Any) -> Event | None:
-    if message.type == "note_on" and message.velocity:
-        place = (message.note - LOWEST_KEY) / (HIGHEST_KEY - LOWEST_KEY)
-        return hit("note", hertz(message.note), message.velocity / 127, place)
-    if message.type == "control_change" and message.control < FIRST_MODE_MESSAGE:
-        return Turn(f"cc{message.control}", round(message.value / 127, 4))
-    if message.type == "pitchwheel":
-        return Turn("bend", round(0.5 + message.pitch / 16384, 4))
-    return None
-
-
 class _Input:
     def __init__(self, name: str) -> None:
         self.clock, self.seconds = MidiClock(), 0.0
@@ -87,7 +75,7 @@ class Midi:
         self._scanner = midi_client()
         from mido import Message  # only now is the extra known to be there
 
-        self._parse = Message.from_bytes
+        self._parse, self._translator = Message.from_bytes, MidiTranslator()
         self._port, self._wanted = port, source.address.casefold()
         self._inputs: dict[str, _Input | None] = {}
         self._leader, self._led_at = "", 0.0
@@ -125,13 +113,10 @@ class Midi:
             except ValueError:
                 self._port.report("midi-message", f"Ignored a malformed message from {name}.")
                 continue
-            if event := translate(message):
+            for event in self._translator.translate(message, show):
                 self._port.send(event)
-            elif message.type == "program_change" and message.program < len(show.scenes):
-                self._port.send(Cue(show.scenes[message.program]))
-            elif (pulse := device.clock.follow(message, device.seconds, show.bpm)) and self._leads(
-                name
-            ):
+            pulse = device.clock.follow(message, device.seconds, show.bpm)
+            if pulse and self._leads(name):
                 self._port.send(pulse)
 
     def _leads(self, name: str) -> bool:

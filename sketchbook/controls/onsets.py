@@ -25,26 +25,37 @@ def _filters() -> NDArray:
 
 _FILTERS = _filters()
 _TAPER = np.hanning(WINDOW) / np.sqrt(WINDOW**2 * 3 / 16)
+CENTRES = np.fft.rfftfreq(WINDOW, 1 / SAMPLE_RATE)[_FILTERS.argmax(axis=0)]
+
+
+class BandLevels:
+    """Frames lie on a grid of their own, so they are the same however the sound is cut up."""
+
+    def __init__(self) -> None:
+        self.pending = np.zeros(WINDOW - HOP)
+
+    def of(self, mono: NDArray) -> tuple[NDArray, NDArray]:
+        """The frames that the next samples complete, and the amplitude of each in every band."""
+        pending = np.concatenate([self.pending, mono])
+        is_short = len(pending) < WINDOW
+        frames = np.zeros((0, WINDOW)) if is_short else sliding_window_view(pending, WINDOW)[::HOP]
+        self.pending = pending[len(frames) * HOP :]
+        spectra = np.fft.rfft(frames * _TAPER)
+        return frames, np.sqrt((spectra.real**2 + spectra.imag**2) @ _FILTERS)
 
 
 class Onsets:
-    """Frames lie on a grid of their own, so the same onsets are found at any frame rate."""
-
     def __init__(self) -> None:
-        self._pending = np.zeros(WINDOW - HOP)
+        self._levels = BandLevels()
         self._past = np.zeros((MEMORY + GAP, _FILTERS.shape[1]))
         self._since = REST
 
     def find(self, mono: NDArray) -> list[int]:
         """For each onset in the next samples, how many of them came after it was noticed."""
-        pending = np.concatenate([self._pending, mono])
-        if len(pending) < WINDOW:
-            self._pending = pending
+        count = len(self._levels.pending) + len(mono)
+        frames, now = self._levels.of(mono)
+        if not len(frames):
             return []
-        frames = sliding_window_view(pending, WINDOW)[::HOP]
-        self._pending = pending[len(frames) * HOP :]
-        spectra = np.fft.rfft(frames * _TAPER)
-        now = np.sqrt((spectra.real**2 + spectra.imag**2) @ _FILTERS)
         run = np.concatenate([self._past, now])
         self._past = run[len(now) :]
         peaks = sliding_window_view(run, MEMORY, axis=0)[: len(now)].max(axis=2)
@@ -57,7 +68,7 @@ class Onsets:
                 louder = now[index].max() > LEEWAY * peaks[index].max()
                 if louder or not _cut_off(frames[index]):
                     self._since = 0
-                    found.append(len(pending) - WINDOW - index * HOP)
+                    found.append(count - WINDOW - index * HOP)
         return found
 
 

@@ -1,10 +1,11 @@
 """What each OSC address means. Nothing here lets the network name a file or send code."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from sketchbook.controls import tidal
 from sketchbook.controls.hits import beat, hit, number
+from sketchbook.engine.controllers import escaped
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.events import (
     COMMANDS,
@@ -17,12 +18,15 @@ from sketchbook.events import (
     Record,
     Request,
     Set,
+    Turn,
+    Value,
 )
-from sketchbook.params import Param
+from sketchbook.params import Knob, Param, Point
 from sketchbook.ports import LayerState, ShowState
 
 Messages = Sequence[Event | Request]
 LONGEST_GLIDE = 600.0
+LONGEST_SOURCE, MOST_AXES = 200, 8
 
 GLOBAL_ADDRESSES: list[tuple[str, str]] = [
     ("/pointer", "x y [down], in canvas heights from the top left"),
@@ -30,6 +34,8 @@ GLOBAL_ADDRESSES: list[tuple[str, str]] = [
     ("/dirt/play", "Tidal's names and values: a hit, and the beat"),
     ("/bpm", "beats a minute [beat]"),
     ("/scene", "a scene's name, or its position from 0"),
+    ("/scene/NAME", "A button for that scene; NAME may be its position"),
+    ("/LAYER/PARAM/fader", "0 to 1, for the parameter's whole range"),
     ("/record", "1 starts a recording and 0 ends it"),
     ("/still", "Save a still"),
     ("/clip", "Save the last 30 seconds as a clip"),
@@ -63,15 +69,21 @@ def advice(address: str, show: ShowState) -> str:
 
 def translate(address: str, arguments: Sequence[Any], show: ShowState) -> Messages:
     """Turn one OSC message into what it asks of the show."""
+    layers = {layer.name: layer for layer in show.layers}
     match address[1:].split("/"), arguments:
         case ["dirt", "play"], _:
             return tidal.play(arguments)
         case ["dirt", "handshake"], _:
             return []
-        case [layer_name, name], _:
-            for layer in show.layers:
-                if layer.name == layer_name:
-                    return _for_layer(layer, name, arguments)
+        case [layer, name], _ if layer in layers:
+            return _for_layer(layers[layer], name, arguments)
+        case [layer, name, "fader"], _ if layer in layers and name in layers[layer].params:
+            return [Set(layer, name, _faded(layers[layer].params[name], arguments))]
+        case [layer, "preset", name], _ if layer in layers:
+            chosen = _named("preset", name, layers[layer].presets)
+            return [LoadPreset(layer, chosen)] if _pressed(arguments) else []
+        case ["scene", name], _:
+            return [Cue(_named("scene", name, show.scenes))] if _pressed(arguments) else []
         case [name], _ if name in COMMANDS:
             return [Command(name)] if _pressed(arguments) else []
         case ["pointer"], [x, y, *down] if len(down) < 2:
@@ -91,6 +103,40 @@ def translate(address: str, arguments: Sequence[Any], show: ShowState) -> Messag
     if usage := dict(GLOBAL_ADDRESSES).get(address):
         raise SketchbookError(f"Send: {usage}.")
     raise UnknownAddress
+
+
+def as_turns(
+    address: str, arguments: Sequence[Any], mapped: Collection[str], learning: bool
+) -> list[Turn]:
+    """The message as a controller's move, if it is mapped or could be learnt. It then does no more.
+
+    A second number is the source `ADDRESS#2`, and a message with none is a button's press.
+    """
+    name, values = escaped(address), list(arguments[:MOST_AXES]) or [1]
+    if len(name) > LONGEST_SOURCE or not all(isinstance(value, int | float) for value in values):
+        return []
+    names = [name, *(f"{name}#{n}" for n in range(2, len(values) + 1))]
+    is_learnt = learning and all(0 <= value <= 1 for value in values)
+    return [
+        Turn(each, round(number(value, 0, 1), 5))
+        for each, value in zip(names, values, strict=True)
+        if is_learnt or each in mapped
+    ]
+
+
+def _faded(knob: Knob, arguments: Sequence[Any]) -> Value:
+    shares = [number(raw, 0, 1) for raw in arguments]
+    if isinstance(knob, Point):
+        return knob.parse([knob.low + share * (knob.high - knob.low) for share in shares])
+    if len(shares) != 1:
+        raise SketchbookError("Send one number from 0 to 1.")
+    return knob.at(shares[0])
+
+
+def _named(kind: str, name: str, names: Sequence[str]) -> str:
+    """For a part of an address."""
+    is_position = name not in names and name in map(str, range(len(names)))
+    return _pick(kind, int(name) if is_position else name, names)
 
 
 def _for_layer(layer: LayerState, name: str, arguments: Sequence[Any]) -> Messages:

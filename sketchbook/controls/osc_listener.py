@@ -11,9 +11,11 @@ from collections.abc import Callable, Iterator
 from pythonosc.osc_message import OscMessage, ParseError
 from pythonosc.parsing import ntp
 
-from sketchbook.controls.osc import UnknownAddress, advice, translate
+from sketchbook.controls.osc import UnknownAddress, advice, as_turns, translate
+from sketchbook.engine.controllers import signals_in
 from sketchbook.errors import SketchbookError
-from sketchbook.ports import Port, Source
+from sketchbook.events import Beat, Tempo
+from sketchbook.ports import Port, ShowState, Source
 
 FARTHEST_AHEAD = 30.0
 DEEPEST_BUNDLE = 8
@@ -32,6 +34,9 @@ class OscListener:
         if not abs(self._offset) <= FARTHEST_AHEAD:
             raise SketchbookError(f"The OSC offset is in seconds, within ±{FARTHEST_AHEAD:g}.")
         self._socket = _bind(source.address)
+        self._shares_tempo = bool(source.options.get("link"))
+        self._show: ShowState | None = None
+        self._mapped: set[str] = set()
         self._reported: set[str] = set()
         self._reading, self._closing = threading.Lock(), threading.Event()
         self._thread = threading.Thread(target=self._listen, name="osc", daemon=True)
@@ -77,8 +82,14 @@ class OscListener:
             self._report("time", lambda: text)
             return
         show = self._port.state()
+        if show is not self._show:
+            self._show, self._mapped = show, signals_in(show.layers)
+        address, arguments = message.address, message.params
         try:
-            events = translate(message.address, message.params, show)
+            turns = as_turns(address, arguments, self._mapped, show.learning)
+            events = turns or translate(address, arguments, show)
+            if self._shares_tempo and address == "/bpm":
+                events = [Tempo(e.bpm) if isinstance(e, Beat) else e for e in events]
         except UnknownAddress:
             self._report("address", lambda: advice(message.address, show))
         except SketchbookError as error:

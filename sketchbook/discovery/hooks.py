@@ -29,6 +29,12 @@ def sketchbook_open_control(source: Source, port: Port) -> Control | None:
     """Open the control if its kind is yours."""
 
 
+@hookspec
+def sketchbook_sources() -> Iterable[str]:  # type: ignore[empty-body]
+    """Name the `Turn`s that your control sends, or patterns such as `hand_*`, so that `--map` can
+    refuse a misspelt one. Without this, any name is taken to be yours."""
+
+
 @hookspec(firstresult=True)
 def sketchbook_open_sink(output: Output) -> Sink | None:
     """Open the output if its target is yours."""

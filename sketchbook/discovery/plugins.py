@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from fnmatch import fnmatchcase
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -39,6 +40,15 @@ class Plugins:
                     "The plugin %r is broken and was left out: %s: %s. Mend or uninstall %s.",
                     entry.name, type(error).__name__, error, entry.dist.name if entry.dist else "it",
                 )  # fmt: skip
+
+    def offer(self, source: str) -> bool:
+        """Whether somebody else's control may send a `Turn` of this name."""
+        for each in self._manager.hook.sketchbook_open_control.get_hookimpls():
+            if not each.plugin_name.startswith("sketchbook."):
+                patterns = getattr(each.plugin, "sketchbook_sources", lambda: ["*"])()
+                if any(fnmatchcase(source, pattern) for pattern in patterns):
+                    return True
+        return False
 
     def open_sink(self, output: Output) -> Sink | None:
         return self._manager.hook.sketchbook_open_sink(output=output)

@@ -2,9 +2,11 @@
 so it can be done ahead of time on another thread.
 """
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -20,6 +22,7 @@ from sketchbook.engine.plan import Plan
 from sketchbook.engine.values import Values, with_mixing
 from sketchbook.errors import SketchbookError
 from sketchbook.events import Value
+from sketchbook.media import reading
 from sketchbook.sketch import World
 
 
@@ -130,7 +133,10 @@ class SketchInstance:
         return path
 
     def _beside(self, name: str) -> Path:
-        return self._library.path(self.key.sketch, self.key.revision, str(name))
+        find = partial(self._library.path, self.key.sketch, self.key.revision)
+        path, stem = find(str(name)), os.path.splitext(name)[0]
+        reading.partners[path] = lambda ending: find(stem + ending)
+        return path
 
     def side_files(self, folder: str) -> list[str]:
         return self._library.names_in(self.key.sketch, self.key.revision, folder)

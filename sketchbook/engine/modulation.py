@@ -5,7 +5,8 @@ import re
 from dataclasses import dataclass, field
 from functools import partial
 
-from sketchbook.errors import SketchbookError, unknown
+from sketchbook.engine.controllers import RELATIVE, Controller
+from sketchbook.errors import SketchbookError
 from sketchbook.events import BANDS, Sound, Value
 from sketchbook.params import Choice, Knob, Param
 
@@ -18,8 +19,11 @@ _WAVES = {
     "saw": lambda turn: turn,
     "square": lambda turn: float(turn < 0.5),
 }
-SOURCES = ("level", "pitch", "hit", "bend", "cc74", *_RANGES, *_WAVES)
-_FORM = re.compile(r"(\w+)(?:/([^:~]+))?(?::(.+?)\.\.([^~]+))?(?:~(.+?)s?)?")
+_MUSIC = ("level", "pitch", "hit", *_RANGES, *_WAVES)
+SOURCES = (*_MUSIC, "bend", "cc74", "note36")
+ENCODER_STEPS = 127
+"""From one end of a range to the other."""
+_FORM = re.compile(r"(/[^:~]*|[\w.@+-]+)(?:/([^:~]+))?(?::(.+?)\.\.([^~]+))?(?:~(.+?)[sS]?)?")
 
 
 @dataclass
@@ -43,12 +47,15 @@ class Mapping:
             f"{text[:60]!r} is not a mapping. Write SOURCE[:LOW..HIGH][~SECONDS], such as"
             " bass:0.1..0.6~0.2, cc74 or sine/8."
         )
-        if not (parts := _FORM.fullmatch(text.replace(" ", "").lower())):
+        if not (parts := _FORM.fullmatch(text.replace(" ", ""))):
             raise misspelt
-        self._source, beats, low, high, smoothing = parts.groups()
-        self.is_controller = bool(re.fullmatch(r"bend|cc([1-9]?\d|1[01]\d)", self._source))
-        if self._source not in SOURCES and not self.is_controller:
-            raise unknown("source", self._source, SOURCES)
+        source, beats, low, high, smoothing = parts.groups()
+        self.is_controller = source.lower() not in _MUSIC
+        self.controller = Controller.read(source) if self.is_controller else Controller("")
+        self._source, mode = self.controller.signal or source.lower(), self.controller.mode
+        self.toggles = mode == "toggle" or (
+            not mode and self.controller.is_note and knob.kind in ("bool", "choice")
+        )
         try:
             self._beats = float(beats or 4)
             self._smoothing = float(smoothing or (0 if self._source in _WAVES else 0.04))
@@ -61,10 +68,25 @@ class Mapping:
         self._ends = (end(low), end(high)) if low else None
         self._share: float | None = None
         self._resting: float | None = None
+        self._steps: float | None = None
+        self._turned: tuple[float, Value] = 0.0, None
         self._value(0.0)
+
+    def after(self, current: Value) -> Value:
+        """For a button that toggles: the next choice, or the other end of the range."""
+        if isinstance(self.knob, Choice) and not self._ends:
+            choices = self.knob.choices
+            return choices[
+                (choices.index(str(current)) + 1) % len(choices) if current in choices else 0
+            ]
+        return self._value(0.0 if current == self._value(1.0) else 1.0)
 
     def follow(self, signals: Signals, dt: float, current: Value) -> Value:
         """The parameter's next value. A controller at rest leaves it to the panel and presets."""
+        if self.toggles:
+            return current
+        if self.controller.mode in RELATIVE:
+            return self._stepped(signals.controllers.get(self._source, 0.0), current)
         share = self._reading(signals)
         if share is None or share == self._resting:
             return current
@@ -80,6 +102,24 @@ class Mapping:
         self._resting = share if self.is_controller and self._share == share else None
         return self._value(self._share)
 
+    def _stepped(self, steps: float, current: Value) -> Value:
+        """An encoder's signal counts all its steps so far. They move the value on from where it is."""
+        before, self._steps = self._steps, steps
+        if before is None or before == steps:
+            return current
+        share, value = self._turned
+        share = share if value == current else self._share_of(current)
+        share = min(max(share + (steps - before) / ENCODER_STEPS, 0), 1)
+        self._turned = share, self._value(share)
+        return self._turned[1]
+
+    def _share_of(self, value: Value) -> float:
+        if isinstance(self.knob, Param):
+            low, high = map(self.knob.share, self._ends) if self._ends else (0, 1)  # type: ignore[arg-type]
+            return (self.knob.share(value) - low) / (high - low or 1)  # type: ignore[arg-type]
+        shares = (step / ENCODER_STEPS for step in range(ENCODER_STEPS + 1))
+        return next((share for share in shares if self._value(share) == value), 0.0)
+
     def _value(self, share: float) -> Value:
         return self.knob.between(*self._ends, share) if self._ends else self.knob.at(share)
 
@@ -91,6 +131,19 @@ class Mapping:
             return max(sound.bands[slice(*_RANGES[source])], default=0.0)
         if source == "pitch":
             return min(max(math.log(sound.pitch / 80, 25), 0), 1) if sound.pitch > 0 else None
-        return {"level": sound.level, "hit": min(signals.hit, 1)}.get(
-            source, signals.controllers.get(source)
+        if not self.is_controller:
+            return sound.level if source == "level" else min(signals.hit, 1)
+        share = signals.controllers.get(source)
+        if share and self.controller.is_note and self.knob.kind == "bool":
+            return 1.0  # However softly it is held.
+        return share and min(max(share, 0), 1)
+
+
+def button(text: str) -> Mapping:
+    """For an action, which is no parameter."""
+    mapping = Mapping(Param(False), text)
+    if not mapping.is_controller or mapping.controller.mode or re.search("[:~]", text):
+        raise SketchbookError(
+            f"An action takes a button alone, such as note36, cc41 or /1/push1, not {text[:60]!r}."
         )
+    return mapping

@@ -3,7 +3,7 @@
 from collections.abc import Mapping as AnyMapping
 from contextlib import suppress
 
-from sketchbook.engine.modulation import Mapping, Signals
+from sketchbook.engine.modulation import Mapping, Signals, button
 from sketchbook.errors import SketchbookError
 from sketchbook.events import Recall, Value
 from sketchbook.params import BLENDS, Choice, Knob, Param
@@ -50,8 +50,9 @@ class Values:
 
     def map(self, name: str, source: str) -> None:
         self.maps.pop(name, None)
-        with suppress(KeyError, SketchbookError):
-            self.maps[name] = Mapping(self.knobs[name], source)
+        with suppress(SketchbookError):
+            knob = self.knobs.get(name)
+            self.maps[name] = Mapping(knob, source) if knob else button(source)
 
     def recall(self, preset: Recall, kept: tuple[str, ...] = ()) -> None:
         """What the preset leaves out goes back to its default, but for files, controllers and `kept`."""
@@ -79,7 +80,8 @@ class Values:
             if part == 1:
                 self._glides = {}
         for name, mapping in self.maps.items():
-            self.current[name] = mapping.follow(signals, dt, self.current[name])
+            if name in self.current:  # and not an action
+                self.current[name] = mapping.follow(signals, dt, self.current[name])
 
     def carried_to(self, knobs: dict[str, Knob]) -> "Values":
         """For edited code: a touched knob keeps its value, unless its default was what changed."""

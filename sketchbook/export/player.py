@@ -11,11 +11,13 @@ from contextlib import suppress
 
 from sketchbook import events as ev
 from sketchbook.engine import limiter
+from sketchbook.engine.buttons import Buttons
 from sketchbook.engine.faults import Guard
 from sketchbook.engine.rewind import rewound
 from sketchbook.engine.snapshot import Snapshot, Surroundings, restore
 from sketchbook.engine.stage import Stage
 from sketchbook.engine.version1 import Version1Guard
+from sketchbook.engine.view import view_of
 from sketchbook.export.overlay import Overlay, source_on_show
 from sketchbook.export.timeline import Timeline
 from sketchbook.export.watchdog import watching
@@ -67,7 +69,7 @@ class Player:
         self._kept: tuple[bytes, list[list[ev.Event]]] | None = None
         """The snapshot that a coming `Rewind` needs, and the ticks since."""
         self._saved_at = time.perf_counter()
-        self._misled = False
+        self._misled, self._buttons = False, Buttons()
         self.frame: Frame | None = None
         """The one on show. It is reused."""
 
@@ -87,7 +89,7 @@ class Player:
         timeline, index = self.timeline, self.stage.index
         events = next(self._script, [])
         if not timeline.take_version:
-            events = [*self.stage.due_changes(), *events]
+            events = [*self.stage.due_changes(), *events, *self._pressed(events)]
         elif timeline.take_version > 1:
             events = self._after_changes(events)
         if timeline.smooth:
@@ -100,6 +102,17 @@ class Player:
             self.frame = frame
             if self._checks and self.stage.exact and index in timeline.checksums:
                 self._compare(frame, index)
+
+    def _pressed(self, events: list[ev.Event]) -> Iterator[ev.Event]:
+        """What a MIDI file's mapped notes do. A take has that written out."""
+        turns, stage = [event for event in events if isinstance(event, ev.Turn)], self.stage
+        layers = view_of(stage).layers if turns else []
+        for message in (each for turn in turns for each in self._buttons.answer(turn, layers)):
+            if message in (ev.Command("next"), ev.Command("previous")):
+                places = 1 if message == ev.Command("next") else -1
+                yield ev.Cue(stage.show.after(stage.playing.scene.name, places).name)
+            elif not isinstance(message, ev.Request):
+                yield message
 
     def _after_changes(self, events: list[ev.Event]) -> list[ev.Event]:
         """Apply those that lead the tick, as the show did before it took any snapshot."""

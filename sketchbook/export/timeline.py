@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -16,7 +16,7 @@ from sketchbook.engine.library import Library
 from sketchbook.engine.plan import Plan
 from sketchbook.engine.snapshot import Snapshot
 from sketchbook.export.crop import Crop
-from sketchbook.ports import Samples, ShowState, Source
+from sketchbook.ports import LayerState, Samples, ShowState, Source
 
 log = logging.getLogger(__name__)
 Script = Callable[[], Iterator[list[ev.Event]]]
@@ -61,29 +61,44 @@ class Timeline:
         return self.crop.size if self.crop else self.size
 
 
-def listening(plugins: Plugins, plan: Plan, audio: str) -> Script:
-    """The events that a sound file gives, tick by tick."""
+def listening(plugins: Plugins, plan: Plan, sources: list[Source]) -> Script:
+    """The events that sound and MIDI files give, tick by tick."""
 
     def script() -> Iterator[list[ev.Event]]:
-        port, dt = _Collector(), float(1 / plan.fps)
-        with closing(plugins.open_control(Source("audio", audio, live=False), port)) as control:
+        port, dt = _Collector(plan), float(1 / plan.fps)
+        with ExitStack() as leaving:
+            opened = (plugins.open_control(source, port) for source in sources)
+            controls = [leaving.enter_context(closing(control)) for control in opened]
             for index in itertools.count():
                 port.heard = []
-                control.poll(index * dt, (index + 1) * dt)
+                for control in controls:
+                    control.poll(index * dt, (index + 1) * dt)
                 yield port.heard
 
     return script
 
 
 class _Collector:
-    """A port that only keeps the events that are sent to it."""
+    """A port that only keeps the events that are sent to it. It shows every scene's mappings."""
 
-    def __init__(self) -> None:
+    def __init__(self, plan: Plan) -> None:
         self.heard: list[ev.Event] = []
+        self._show = show = plan.show
+        maps = [layer.maps for scene in show.all_scenes for layer in scene.layers]
+        layers = tuple(
+            LayerState("", "", {}, {}, each, {}, ()) for each in (*maps, show.master_maps)
+        )
+        names = tuple(scene.name for scene in show.scenes)
+        self._state = ShowState("", plan.size, layers, names if len(names) > 1 else ())
 
     def send(self, message: ev.Event | ev.Request, at: float | None = None) -> None:
-        if not isinstance(message, ev.Request):
-            self.heard.append(message)
+        match message:
+            case ev.HeardBeat(beat, bpm):
+                self.heard.append(ev.Beat(beat, bpm))
+            case ev.Hit("note", pitch) if scene := self._show.cued_by(pitch):
+                self.heard.append(ev.Cue(scene.name))
+            case _ if not isinstance(message, ev.Request):
+                self.heard.append(message)
 
     def hear(self, samples: Samples) -> None:
         pass
@@ -92,4 +107,4 @@ class _Collector:
         log.warning("%s", text)
 
     def state(self) -> ShowState:
-        return ShowState("", (0, 0), ())
+        return self._state

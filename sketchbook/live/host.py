@@ -153,6 +153,9 @@ class Host(ABC):
     def _activity(self) -> str:
         return ""
 
+    def _is_learning(self) -> bool:
+        return False
+
     def _recording(self) -> str:
         return ""
 
@@ -178,4 +181,5 @@ class Host(ABC):
             recording=without_home(self._recording()),
             error=self.error,
             notice=self._activity() or (notice if time.monotonic() < until else ""),
+            learning=self._is_learning(),
         )

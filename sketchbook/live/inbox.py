@@ -56,11 +56,13 @@ class Inbox:
         match message:
             case ev.Set(layer, name):
                 return ev.Set, layer, name
-            case ev.Turn(name) | ev.LoadPreset(name) | ev.SavePreset(name):
+            case ev.Turn(name, value):  # A button's release must not replace its press.
+                return ev.Turn, name, value > 0
+            case ev.LoadPreset(name) | ev.SavePreset(name):
                 return type(message), name
             case ev.Command(name) if name not in ("next", "previous"):
                 return message
-            case ev.Beat() | ev.Sound() | ev.Record() | ev.Cue():
+            case ev.Beat() | ev.HeardBeat() | ev.Tempo() | ev.Sound() | ev.Record() | ev.Cue():
                 return type(message)
             case ev.Move(_, _, down):
                 # Only the moves in which the button changed matter, and the last after each.

@@ -12,6 +12,7 @@ from sketchbook import events as ev
 from sketchbook.engine.library import Key
 from sketchbook.errors import SketchbookError
 from sketchbook.folders import without_home
+from sketchbook.live.beat_keeper import BeatKeeper
 from sketchbook.live.capture import CLIP_REACH_SECONDS, Capture
 from sketchbook.live.clock import SLACK_SECONDS, Clock, Tapper
 from sketchbook.live.feeds import Feeds
@@ -20,6 +21,7 @@ from sketchbook.live.inbox import Inbox, Message
 from sketchbook.live.recent_frames import RecentFrames
 from sketchbook.live.reloader import Reloader
 from sketchbook.live.supervisor import Supervisor
+from sketchbook.live.turns import Turns
 from sketchbook.ports import Samples
 from sketchbook.runner.messages import Played
 from sketchbook.storage import presets
@@ -49,6 +51,7 @@ class Performance(Host):
     ) -> None:
         self.capture: Capture | None = None
         self.take: TakeWriter | None = None
+        self.beat_keeper, self._turns = BeatKeeper(self.tell), Turns(self.tell)
         self._preset_names: dict[Path, tuple[float, tuple[str, ...]]] = {}
         self._reloader = reloader
         super().__init__(supervisor.plan, supervisor.plan.size, supervisor.view, ticks)
@@ -58,13 +61,13 @@ class Performance(Host):
         supervisor.waiting = self._hold
         self._feeds, feeds.tell = feeds, self.tell
         self._sources: list[str] = []
+        self._wants_stills = False
         self._recent_frames: RecentFrames | None = None
         self._samples_kept: int | None = None
         self._library, self._inbox, self._tapper = library, Inbox(), Tapper()
         self._recalls: dict[str, ev.Event] = {}
         """Presets that wait for the bar, by layer."""
         self._bar = -1
-        self._learning: ev.Learn | None = None
         self._held_at = 0.0
         self._files_seen = 0
         self._unlogged: dict[tuple[str, int], list[Key]] = {}
@@ -116,11 +119,13 @@ class Performance(Host):
             self._changes.want(self._reloader.passed.popleft())
         messages = self._inbox.take(time.time() + self.dt / 2)
         events = [event for message in messages for event in self._answer(message)]
+        events += self.beat_keeper.from_link(self.view.now)
         if not (waits := self._waits_for_bar(events)):
             events, self._recalls = [*self._recalls.values(), *events], {}
         # The first tick has the frames that `setup` had.
         if index:
-            self._feeds.advance(self._sources, new_stills=ev.RESTART in messages)
+            self._feeds.advance(self._sources, self._wants_stills)
+            self._wants_stills = False
         events += self._feeds.take_events()
         remedies = list(self._changes.remedies)
         with suppress(_Stopped):
@@ -203,18 +208,18 @@ class Performance(Host):
                     return [ev.Move(round(x, 4), round(y, 4), down, button)]  # halves the take
                 case ev.Hit("note", pitch) if scene := outline.show.cued_by(pitch):
                     self._changes.want(ev.Cue(scene.name))
-                case ev.Turn(name) if self._learning:
-                    learnt, self._learning = self._learning, None
-                    self.tell(f"{name} now moves {learnt.name}. Save a preset to keep it.")
-                    return [message, ev.Map(learnt.layer, learnt.name, name)]
-                case ev.Learn(_, name):
-                    self._learning = message
-                    self.tell(f"Turn a controller to tie it to {name}")
+                case ev.Turn():
+                    events, messages = self._turns.answer(message, self.state())
+                    return events + [event for each in messages for event in self._answer(each)]
+                case ev.Learn():
+                    self._turns.learn(message)
+                case ev.Beat() | ev.HeardBeat() | ev.Tempo():
+                    return self.beat_keeper.answer(message, self.view.now)
                 case ev.Record(on) if self.capture:
                     self.capture.recording_wanted = on
                 case ev.LoadPreset(layer, name, glide) if layer in names:
                     own = outline.layers[names.index(layer)]
-                    values, maps = presets.load(own.path, name, own.knobs)
+                    values, maps = presets.load(own.path, name, own.knobs, own.actions)
                     seconds = self.view.master["glide"] if glide is None else glide
                     self._recalls[layer] = ev.Recall(layer, values, maps, seconds)  # type: ignore[arg-type]
                 case ev.SavePreset(layer) if layer in names:
@@ -232,6 +237,7 @@ class Performance(Host):
                     pass
                 case _ if ev.is_change(message):
                     self._changes.want(message)
+                    self._wants_stills |= message == ev.RESTART
                 case _:
                     return [message]
         except SketchbookError as error:
@@ -241,7 +247,8 @@ class Performance(Host):
     def _obey(self, command: str) -> list[ev.Event]:
         outline, now = self.view
         if command == "tap":
-            return [ev.Beat(*self._tapper.tap(self.index * self.dt, now.beat, now.bpm))]
+            tapped = ev.Beat(*self._tapper.tap(self.index * self.dt, now.beat, now.bpm))
+            return self._answer(ev.Tempo(tapped.bpm) if self.beat_keeper.link else tapped)
         if command in ("next", "previous") and len(outline.show.scenes) > 1:
             cues = (change.scene for change in self._changes.wanted if isinstance(change, ev.Cue))
             here = next(filter(outline.show.scene, cues), outline.scene)
@@ -282,6 +289,9 @@ class Performance(Host):
 
     def _activity(self) -> str:
         return without_home(self._reloader.busy_with)
+
+    def _is_learning(self) -> bool:
+        return self._turns.learning is not None
 
     def _recording(self) -> str:
         return self.capture.recording if self.capture else ""

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sketchbook.errors import SketchbookError
-from sketchbook.media.images import MAX_PIXELS, NotAPicture, as_rgba, developed, opened
+from sketchbook.media.images import MAX_PIXELS, NotAPicture, as_rgba, developed, is_svg, opened
 from sketchbook.media.reading import PathLike, reading
 
 MAX_ANIMATION_PIXELS = 4 * 10**9  # over all frames: about 2,000 at 1080p
@@ -73,6 +73,8 @@ class Clip:
 
 
 def _frames(file: Path) -> _Frames:
+    if is_svg(file):
+        return _Svg(file)
     with file.open("rb") as stream:
         try:
             picture = opened(stream, file)
@@ -98,6 +100,20 @@ class _Still:
 
     def pixels(self, index: int, size: Size) -> NDArray[np.uint8]:
         return as_rgba(self._picture, size)
+
+
+class _Svg:
+    starts = (0.0,)
+    seconds = 0.0
+
+    def __init__(self, file: Path) -> None:
+        from sketchbook.media.svg import Drawing
+
+        self._drawing = Drawing(file)
+        self.size = self._drawing.within().size
+
+    def pixels(self, index: int, size: Size) -> NDArray[np.uint8]:
+        return as_rgba(self._drawing.within(size), size)
 
 
 class _Animation:

@@ -35,6 +35,10 @@ def read_image(path: PathLike) -> NDArray[np.uint8]:
     if is_live(path):
         return live_pictures.still_of(str(path))
     with reading(path, "picture") as file, file.open("rb") as stream:
+        if is_svg(file):
+            from sketchbook.media.svg import Drawing
+
+            return as_rgba(Drawing(file).within())
         return as_rgba(developed(opened(stream, file)))
 
 
@@ -51,6 +55,10 @@ def read_mask(path: PathLike) -> NDArray[np.bool_]:
             "Draw a dark shape on a light ground, or a light one on a dark or transparent ground."
         )
     return figure
+
+
+def is_svg(file: Path) -> bool:
+    return file.suffix.lower() == ".svg"
 
 
 def opened(stream: IO[bytes], file: Path) -> Image:
@@ -72,7 +80,7 @@ def opened(stream: IO[bytes], file: Path) -> Image:
     except Image.UnidentifiedImageError:
         raise NotAPicture(
             f"{file} is not a picture, or its start is damaged.\n"
-            "Use JPEG, PNG, GIF, WebP, HEIC, AVIF, TIFF or BMP."
+            "Use JPEG, PNG, GIF, WebP, HEIC, AVIF, TIFF, BMP or SVG."
         ) from None
 
 

@@ -1,7 +1,7 @@
 """What every loader does first."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,6 +10,13 @@ from sketchbook.errors import SketchbookError
 PathLike = str | os.PathLike[str]
 opened: set[Path] = set()
 """Every file that a loader has read, so that no output replaces one."""
+partners: dict[Path, Callable[[str], Path]] = {}
+"""For a file that a sketch was given: finds the one of the same name with another ending. A show
+plays from copies, so that one does not lie beside it."""
+
+
+def partner(file: Path, ending: str) -> Path:
+    return partners.get(file, file.with_suffix)(ending)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Frames to the outside world: videos, animations, pictures, a pipe and a network stream.
+"""Frames to the outside world: videos, animations, pictures, a pipe and network streams.
 
 This module is the pluggy plugin. Encoders are imported only when an output is opened.
 """
@@ -46,6 +46,7 @@ _FILES = {
 _FOLDER = _Kind("stills", "Folder", ("png", "jpeg"))
 _PIPE = _Kind("pipe", "Pipe", ("y4m",))
 _STREAM = _Kind("stream", "Stream", ("h264",))
+_SCHEMES = {"udp": _STREAM, "srt": _STREAM, "ndi": _Kind("ndi", "NdiSender", ("ndi",))}
 
 _WITH_ALPHA = ("png", "prores", "hap", "vp9", "webp")
 
@@ -89,7 +90,7 @@ def _kind(target: str) -> _Kind | None:
     if target == "-":
         return _PIPE
     if scheme := re.match(r"(\w[\w+.-]+)://", target):
-        return _STREAM if scheme[1].lower() in ("udp", "srt") else None
+        return _SCHEMES.get(scheme[1].lower())
     if is_folder(target):
         return _FOLDER
     return _FILES.get(PurePath(target).suffix.lower())

@@ -17,7 +17,7 @@ from sketchbook.ports import Frame, Output
 from sketchbook.sinks.pixels import as_video_frame, straightened, to_image, to_yuv
 from sketchbook.sinks.yuv import Yuv420
 
-_SIDES_DIVIDE_BY = {"h264": 2, "prores": 2, "hap": 4}
+_SIDES_DIVIDE_BY = {"h264": 2, "prores": 2, "hap": 4, "ndi": 2}
 _BT709_MATRIX = 1
 
 _X264 = {
@@ -101,7 +101,8 @@ def _open(context: Any, output: Output, settings: Settings) -> None:
     if settings.layout.startswith("yuv"):
         context.colorspace = _BT709_MATRIX
         context.color_primaries = ColorPrimaries.BT709
-        context.color_trc = ColorTrc.BT709
+        # The pixels are sRGB. Told BT.709, Safari and QuickTime would lift the darks.
+        context.color_trc = ColorTrc.IEC61966_2_1
         context.color_range = ColorRange.MPEG
     context.open()
 
@@ -136,9 +137,10 @@ class FFmpegEncoder:
             else:
                 frame = straightened(frame) if self._layout.startswith("yuva") else frame
                 self._picture = to_yuv(frame, self._scaler, self._layout)
-            # ProRes repeats the tags in every frame.
+            # ProRes repeats the tags in every frame, where it has none for sRGB.
+            is_prores = self.frames_stand_alone
             self._picture.color_primaries = ColorPrimaries.BT709
-            self._picture.color_trc = ColorTrc.BT709
+            self._picture.color_trc = ColorTrc.UNSPECIFIED if is_prores else ColorTrc.IEC61966_2_1
         return self.again(index)
 
     def again(self, index: int) -> list[av.Packet]:

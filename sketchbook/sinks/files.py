@@ -45,7 +45,7 @@ class GrowingFile:
 @contextmanager
 def whole_file(path: Path, overwrite: bool) -> Iterator[BinaryIO]:
     """A file that gets its name only once it is complete."""
-    with _draft(path.parent) as draft:
+    with draft_in(path.parent) as draft:
         with draft.open("wb") as file:
             yield file
         if not overwrite:
@@ -66,7 +66,7 @@ def check_free(path: Path, overwrite: bool) -> None:
         if not overwrite:
             raise FileExistsError(path)
         path.open("r+b").close()
-    with _draft(path.parent):
+    with draft_in(path.parent):
         pass
 
 
@@ -80,7 +80,7 @@ def _prepare(path: Path) -> None:
 
 
 @contextmanager
-def _draft(folder: Path) -> Iterator[Path]:
+def draft_in(folder: Path) -> Iterator[Path]:
     # Not tempfile, whose files only their owner can read.
     draft = folder / f".sketchbook-{secrets.token_hex(8)}.part"
     draft.touch(exist_ok=False)

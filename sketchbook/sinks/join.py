@@ -13,6 +13,7 @@ from av.container import OutputContainer
 from sketchbook.errors import SketchbookError
 from sketchbook.ports import SAMPLE_RATE, Output, Samples
 from sketchbook.sinks.checked import explained
+from sketchbook.sinks.fast_start import put_index_first
 from sketchbook.sinks.files import check_free, whole_file
 from sketchbook.sinks.metadata import read_recipe
 from sketchbook.sinks.soundtrack import Soundtrack
@@ -56,6 +57,7 @@ def join(pieces: list[Path], output: Output, sound: Iterable[Samples] | None = N
             finally:
                 with suppress(av.FFmpegError, OSError):  # keep the first failure
                     container.close()
+    put_index_first(output.target)
 
 
 def _copy(

@@ -17,6 +17,7 @@ from sketchbook.sinks.encoders import (
     file_settings,
     key_packet,
 )
+from sketchbook.sinks.fast_start import put_index_first
 from sketchbook.sinks.files import GrowingFile
 from sketchbook.sinks.metadata import as_comment
 from sketchbook.sinks.soundtrack import Soundtrack
@@ -96,6 +97,9 @@ class VideoFile:
             with suppress(av.FFmpegError, OSError):  # after a failure, save what can be saved
                 self._container.close()
             self._file.close()
+        # A live recording, whose length nobody knows, would be copied beside the show.
+        if self._file.begun and self._output.frames:
+            put_index_first(self._output.target)
 
     @property
     def _seconds(self) -> Fraction:

@@ -12,6 +12,7 @@ from msgspec import Struct
 from sketchbook.discovery.catalog import is_path
 from sketchbook.discovery.loader import Code
 from sketchbook.engine import master
+from sketchbook.engine.buttons import MASTER_BUTTONS
 from sketchbook.engine.instance import InstanceKey, SketchInstance
 from sketchbook.engine.plan import (
     CROSSFADE,
@@ -178,6 +179,7 @@ class _Composer:
                 documents.shaped(
                     {"sketch": "", "map": file.master.pop("map", {})}, _LayerTable
                 ).map,
+                MASTER_BUTTONS,
             )
             show = Show(path.stem, [], documents.values(master.KNOBS, file.master), maps)
             show.effects = _named([effect for effect, _ in effects])
@@ -260,7 +262,7 @@ class _Composer:
                 layer, str(folder / table.preset) if is_path(table.preset) else table.preset
             )
         layer.values |= documents.values(knobs, table.set, folder)
-        layer.maps |= documents.maps(knobs, table.map)
+        layer.maps |= documents.maps(knobs, table.map, self._code(layer).actions)
         return layer
 
     def _read_connections(self, read: list[tuple[LayerPlan, Any]]) -> None:
@@ -272,7 +274,8 @@ class _Composer:
                     self._connect(layers, layer, name, source)
 
     def _preset(self, layer: LayerPlan, name: str) -> None:
-        values, maps = presets.load(self._library.home(layer.sketch), name, self._knobs(layer))
+        home, actions = self._library.home(layer.sketch), self._code(layer).actions
+        values, maps = presets.load(home, name, self._knobs(layer), actions)
         layer.values |= values
         layer.maps |= maps
 
@@ -309,11 +312,11 @@ class _Composer:
             for layer in having or layers:
                 self._preset(layer, preset)
         for key, value in request.values.items():
-            for name, knobs, values, _ in self._targets(show, key):
+            for name, knobs, _, values, _ in self._targets(show, key):
                 values |= documents.values(knobs, {name: value})
         for key, source in request.maps.items():
-            for name, knobs, _, maps in self._targets(show, key):
-                maps |= documents.maps(knobs, {name: source})
+            for name, knobs, actions, _, maps in self._targets(show, key, with_actions=True):
+                maps |= documents.maps(knobs, {name: source}, actions)
         for key, source in request.connections.items():
             owner, _, name = key.rpartition(".")
             called = self._layers_called(show, owner)
@@ -327,20 +330,23 @@ class _Composer:
             return found
         raise unknown("layer", name, [*dict.fromkeys(layer.name for _, layer in every), MASTER])
 
-    def _targets(self, show: Show, key: str) -> Iterator[tuple[str, dict[str, Knob], Any, Any]]:
+    def _targets(
+        self, show: Show, key: str, with_actions: bool = False
+    ) -> Iterator[tuple[str, dict[str, Knob], list[str], Any, Any]]:
         """A bare name means every layer that has it, or failing that the master."""
         owner, _, name = key.rpartition(".")
         layers = [] if owner == MASTER else [layer for _, layer in self._layers_called(show, owner)]
-        having = [layer for layer in layers if name in self._knobs(layer)]
-        for layer in having:
-            yield name, self._knobs(layer), layer.values, layer.maps
-        if not having:
-            own = master.KNOBS if owner in ("", MASTER) else {}
-            if name not in own:
-                raise unknown(
-                    "parameter", name, {n: 0 for layer in layers for n in self._knobs(layer)} | own
-                )
-            yield name, own, show.master, show.master_maps
+        targets = [
+            (self._knobs(x), list(self._code(x).actions) if with_actions else [], x.values, x.maps)
+            for x in layers
+        ]
+        if owner in ("", MASTER) and not any(name in (*each[0], *each[1]) for each in targets):
+            buttons = list(MASTER_BUTTONS) if with_actions else []
+            targets.append((master.KNOBS, buttons, show.master, show.master_maps))
+        if not (having := [each for each in targets if name in (*each[0], *each[1])]):
+            known = {n: 0 for knobs, actions, _, _ in targets for n in (*knobs, *actions)}
+            raise unknown("parameter", name, known)
+        return ((name, *each) for each in having)
 
 
 def _named(layers: list[LayerPlan], others: Sequence[str] = ()) -> list[LayerPlan]:

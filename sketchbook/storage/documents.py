@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 import msgspec
 
 from sketchbook.addresses import is_live
+from sketchbook.discovery.plugins import Plugins
+from sketchbook.engine.modulation import SOURCES, button
 from sketchbook.engine.modulation import Mapping as Modulation
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.events import Value
@@ -86,8 +88,17 @@ def values(
     return parsed
 
 
-def maps(knobs: Mapping[str, Knob], raw: Mapping[str, str]) -> dict[str, str]:
-    return {name: Modulation(_knob(knobs, name), source).text for name, source in raw.items()}
+def maps(
+    knobs: Mapping[str, Knob], raw: Mapping[str, str], actions: Collection[str] = ()
+) -> dict[str, str]:
+    for name, text in raw.items():
+        if name not in knobs and name not in actions:
+            raise unknown("parameter", name, [*knobs, *actions])
+        mapping = Modulation(knobs[name], text) if name in knobs else button(text)
+        source = mapping.controller
+        if mapping.is_controller and not source.is_built_in and not Plugins().offer(source.name):
+            raise unknown("source", source.name, SOURCES)
+    return dict(raw)
 
 
 def near_here(path: Path) -> str:

@@ -1,7 +1,7 @@
 """Named sets of values and mappings: those beside a sketch, and those its player has saved."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +41,7 @@ def available(sketch: Path) -> dict[str, Path]:
 
 
 def load(
-    sketch: Path, name: str, knobs: Mapping[str, Knob]
+    sketch: Path, name: str, knobs: Mapping[str, Knob], actions: Collection[str] = ()
 ) -> tuple[dict[str, Value], dict[str, str]]:
     """The values and mappings of a preset, given by name or as a `.toml` path."""
     known = available(sketch)
@@ -50,7 +50,8 @@ def load(
     path = known.get(name, Path(name).expanduser())
     with documents.place(path):
         preset = documents.shaped(documents.read(path, VERSION), _File)
-        return documents.values(knobs, preset.set, path.parent), documents.maps(knobs, preset.map)
+        values = documents.values(knobs, preset.set, path.parent)
+        return values, documents.maps(knobs, preset.map, actions)
 
 
 def save(sketch: Path, layer: LayerState) -> Path:
@@ -66,7 +67,8 @@ def save(sketch: Path, layer: LayerState) -> Path:
                 chosen[name] = value
         elif value not in (None, layer.params[name].default):
             chosen[name] = str(Path(str(value)).expanduser().absolute())
-    text = tomli_w.dumps({"version": VERSION, "set": chosen, "map": dict(layer.maps)})
+    maps = {n: text for n, text in layer.maps.items() if n in layer.params or n in layer.actions}
+    text = tomli_w.dumps({"version": VERSION, "set": chosen, "map": maps})
     for number in itertools.count(1):
         path = _own_folder(sketch) / f"saved-{number}.toml"
         try:

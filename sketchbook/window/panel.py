@@ -12,7 +12,21 @@ from sketchbook.ports import LayerState, ShowState
 from sketchbook.window.hud import ACCENT, DIM, INK, LINE, fitted, label, slab
 
 WIDTH, MARGIN, NAMES = 360, 12, 130
-MEDIA = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".tif", ".tiff", ".mp4", ".mov", ".npy")
+MEDIA = (
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".gif",
+    ".webp",
+    ".heic",
+    ".tif",
+    ".tiff",
+    ".mp4",
+    ".mov",
+    ".webm",
+    ".svg",
+    ".npy",
+)
 Message = ev.Event | ev.Request
 
 
@@ -131,12 +145,12 @@ class Panel:
             )
         for name, knob in layer.params.items():
             rows += self._knob_rows(layer, name, knob)
-        if self._touched in layer.params:
+        if self._touched in layer.params or self._touched in layer.actions:
             tied, name = self._touched in layer.maps, self._touched
             wish = ev.Map(layer.name, name, "") if tied else ev.Learn(layer.name, name)
             rows.append(
                 Row(
-                    "MIDI",
+                    "controller",
                     f"{'Untie' if tied else 'Learn'} {name}",
                     touch=lambda _: wish,
                     color=ACCENT,
@@ -144,7 +158,13 @@ class Panel:
             )
         for name, (key, text) in layer.actions.items():
             rows.append(
-                Row(key or "", text, touch=_constant(ev.Fire(layer.name, name)), color=ACCENT)
+                Row(
+                    key or "",
+                    text,
+                    touch=_constant(ev.Fire(layer.name, name)),
+                    color=ACCENT,
+                    knob=name,
+                )
             )
         return rows
 

@@ -122,7 +122,7 @@ def test_tidal_is_held_until_its_time_plus_the_offset(port):
     when = time.time() + 20
     pairs = "_id_", "1", "cps", 0.5625, "cycle", 10.25, "s", "arpy", "note", 9.0, "pan", 0.25
     events = port.exchange(bundle(when, message("/dirt/play", *pairs, "gain", 0.5)))
-    assert events == [Beat(41, 135), Hit("arpy", 440, 0.5, 0.25)]
+    assert events == [Beat(41, 135), Hit("arpy", 440, 0.062, 0.25)]
     assert port.times == [pytest.approx(when + 0.05, abs=1e-4, rel=0)] * 2 + [None]
 
 

@@ -67,7 +67,7 @@ def test_a_set_played_from_midi_and_the_desk(jack_server, open_page):
         def midi(text, answer):
             until(lambda: keys.send(mido.Message.from_str(text)) or answer in show.said, answer)
 
-        assert "keys:out" in sketchbook("devices").stdout
+        assert "keys:out" in sketchbook("devices", "--no-ndi").stdout
         midi("note_on note=69 velocity=100", "hit note 440.0")
         midi("note_on note=40 velocity=100", "count 40")
         midi("program_change program=1", "count 38")
@@ -79,7 +79,7 @@ def test_a_set_played_from_midi_and_the_desk(jack_server, open_page):
         midi("control_change control=74 value=127", "level 1.00")
         page.get_by_role("button", name="Save").first.click()
         saved = tomllib.loads(Path(show.found(r"Saved (.*\.toml)")).read_text())
-        assert saved["map"] == {"level": "cc74"}
+        assert saved["map"] == {"level": "cc74@1"}
         assert (saved["set"]["level"], saved["set"]["count"]) == pytest.approx((1, 38), abs=0.01)
 
         page.get_by_role("button", name="verse").click()

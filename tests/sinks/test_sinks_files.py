@@ -23,7 +23,7 @@ def test_it_is_a_plugin_that_leaves_other_targets_alone():
     manager = pluggy.PluginManager("sketchbook")
     manager.add_hookspecs(hooks)
     manager.register(sinks)
-    for target in ("a.avi", "a", "ndi://127.0.0.1/a.mp4", "ndi://127.0.0.1/"):
+    for target in ("a.avi", "a", "rtmp://127.0.0.1/a.mp4", "rtmp://127.0.0.1/"):
         assert manager.hook.sketchbook_open_sink(output=output(target)) is None
     sink = manager.hook.sketchbook_open_sink(output=output("A.PNG"))
     sink.write(grey(0), 0)

@@ -60,8 +60,12 @@ def test_colours_rate_and_tags(name, codec, quality):
     stream = probe(name)["streams"][0]
     assert (stream["codec_name"], stream["r_frame_rate"]) == (codec, "30000/1001")
     if codec not in ("hap", "ffv1"):
-        tags = [stream[f"color_{tag}"] for tag in ("space", "primaries", "transfer", "range")]
-        assert tags == ["bt709", "bt709", "bt709", "tv"]
+        tags = [stream[f"color_{tag}"] for tag in ("space", "primaries", "range")]
+        assert tags == ["bt709", "bt709", "tv"]
+    if codec == "prores":  # Its frames have no tag for sRGB, and ffprobe shows theirs.
+        assert b"colrnclc\0\1\0\x0d\0\1" in Path(name).read_bytes()
+    elif codec not in ("hap", "ffv1"):
+        assert stream["color_transfer"] == "iec61966-2-1"
 
 
 def test_chromium_shows_the_same_colours():

@@ -1,0 +1,54 @@
+"""NDI, for a house mixer, OBS or Resolume."""
+
+import re
+
+import numpy as np
+
+from sketchbook.errors import SketchbookError
+from sketchbook.media.ndi import library
+from sketchbook.ports import SAMPLE_RATE, Frame, Output, Samples
+from sketchbook.sinks.encoders import check_size
+
+_NAME = re.compile(r'[^\\/:*?"<>|]{1,60}')
+MOST_SAMPLES = SAMPLE_RATE // 10
+"""In one packet."""
+
+
+class NdiSender:
+    """NDI compresses nothing while nobody is receiving."""
+
+    def __init__(self, output: Output, codec: str) -> None:
+        name = output.target.partition("://")[2]
+        if not (name.isprintable() and _NAME.fullmatch(name)):
+            raise SketchbookError(
+                'Give NDI a name such as ndi://sketchbook: up to 60 letters, and none of \\/:*?"<>|.'
+            )
+        check_size(output, codec)
+        ndi = library()
+        self._sender = ndi.Sender(name, clock_video=False, clock_audio=False)
+        picture = ndi.VideoSendFrame()
+        picture.set_resolution(*output.size)
+        picture.set_frame_rate(output.fps)
+        picture.set_fourcc(ndi.FourCC.BGRX)
+        self._sender.set_video_frame(picture)
+        self._has_sound = output.sound
+        if output.sound:
+            sound = ndi.AudioSendFrame(MOST_SAMPLES)
+            sound.sample_rate, sound.num_channels = SAMPLE_RATE, 2
+            self._sender.set_audio_frame(sound)
+        try:
+            self._sender.open()
+        except (MemoryError, AttributeError):  # as cyndilib reports any refusal
+            raise SketchbookError(
+                f"NDI refuses to send as {name!r}. Another sender on this machine may have that name."
+            ) from None
+
+    def write(self, frame: Frame, index: int) -> None:
+        self._sender.write_video(np.require(frame, requirements=["C", "W"]).view(np.uint8).ravel())
+
+    def hear(self, samples: Samples) -> None:
+        for first in range(0, len(samples) if self._has_sound else 0, MOST_SAMPLES):
+            self._sender.write_audio(samples[first : first + MOST_SAMPLES].T.copy())
+
+    def close(self) -> None:
+        self._sender.close()
