@@ -22,7 +22,6 @@ def check(
     from sketchbook.app import arguments
     from sketchbook.discovery.catalog import Catalog
     from sketchbook.discovery.plugins import Plugins
-    from sketchbook.engine.stage import Stage
     from sketchbook.export.preparing import use_device
     from sketchbook.storage.compose import compose
     from sketchbook.storage.library import DiskLibrary
@@ -31,9 +30,10 @@ def check(
     faulthandler.enable()
     arguments.check_device(device, threads)
     library = DiskLibrary(Catalog(Plugins().sketches))
+    library.saves_files = False
     request = arguments.request(sketches, **opt.settings(sets, presets, maps, connects, effects))
     plan = arguments.plan(compose(request, library), arguments.size(size), 60, seed, 120.0)
-    use_device(device, threads, lambda: Stage(plan, library, pen=pen))
+    use_device(device, threads, plan, library, pen)
     report = testing.examine(plan, library)
     print(report)
     if report.problems:

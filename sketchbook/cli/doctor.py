@@ -14,8 +14,8 @@ def doctor() -> None:
     """Try each part that a show needs, and say what was found."""
     parts: dict[str, Callable[[], str]] = {
         "sketchbook": _ourselves,
-        "kernels": _kernels, "gpu": _gpu, "java": _java, "display": _display, "video": _video,
-        "plugins": _plugins, "folders": _folders, "extras": _extras,
+        "kernels": _kernels, "gpu": _gpu, "opengl": _opengl, "java": _java, "display": _display,
+        "video": _video, "plugins": _plugins, "folders": _folders, "extras": _extras,
     }  # fmt: skip
     failed = False
     for name, examine in parts.items():
@@ -51,6 +51,16 @@ def _gpu() -> str:
 
     usable, text = card()
     return text if usable else f"not used: {text}"
+
+
+def _opengl() -> str:
+    from sketchbook.compute.gl.context import is_software, renderer
+
+    try:
+        name = renderer()
+    except SketchbookError as error:
+        return f"GLSL cannot play: {error}"
+    return f"{name}, which runs on the CPU" if is_software(name) else name
 
 
 def _java() -> str:
@@ -94,7 +104,7 @@ def _folders() -> str:
 
 
 def _extras() -> str:
-    marks = {"devices": "sounddevice", "cuda": "numba_cuda", "farm": "distributed"}
+    marks = {"devices": "sounddevice", "cuda": "numba_cuda", "farm": "distributed", "link": "aalink", "ndi": "cyndilib"}
     return ", ".join(
         f"{extra}: {'yes' if importlib.util.find_spec(module) else 'no'}"
         for extra, module in marks.items()

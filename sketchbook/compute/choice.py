@@ -12,11 +12,14 @@ import numba
 import numpy as np
 
 from sketchbook import compute
+from sketchbook.errors import SketchbookError
 
 log = logging.getLogger(__name__)
 TRIAL_FRAMES = 6
 MEAN_LEVELS_APART = 2.0
 """The most by which the two devices' pictures may differ, on average, out of 255."""
+Trial = Callable[[], Callable[[], Any]]
+"""Sets the job up, and returns what draws a frame."""
 
 
 def card() -> tuple[bool, str]:
@@ -40,13 +43,23 @@ def card() -> tuple[bool, str]:
     return True, name.decode() if isinstance(name, bytes) else name
 
 
-def faster(trial: Callable[[], Callable[[], Any]], threads: int | None) -> str:
-    """`trial` sets the job up, and returns what draws a frame. A GPU has to agree with the CPU too."""
-    if not card()[0]:
+def has_opengl_hardware() -> bool:
+    from sketchbook.compute.gl.context import is_software, renderer
+
+    try:
+        return not is_software(renderer())
+    except SketchbookError:
+        return False
+
+
+def faster(trial: Trial, threads: int | None, has_shaders: bool = False) -> str:
+    """A GPU has to agree with the CPU too. OpenGL is not even started for a job with no shaders."""
+    gpu = "cuda" if card()[0] else "gl" if has_shaders and has_opengl_hardware() else ""
+    if not gpu:
         return "cpu"
     cpu_seconds, cpu_frame = _timed(trial, "cpu", threads)
     try:
-        seconds, frame = _timed(trial, "cuda", threads)
+        seconds, frame = _timed(trial, gpu, threads)
     except Exception as error:
         log.warning(
             "Using the CPU, as the GPU failed on this job: %s", str(error).partition("\n")[0]
@@ -55,12 +68,10 @@ def faster(trial: Callable[[], Callable[[], Any]], threads: int | None) -> str:
     if np.abs(frame - cpu_frame).mean() > MEAN_LEVELS_APART:
         log.warning("Using the CPU, as the GPU's picture was not the same.")
         return "cpu"
-    return "cuda" if seconds < cpu_seconds else "cpu"
+    return gpu if seconds < cpu_seconds else "cpu"
 
 
-def _timed(
-    trial: Callable[[], Callable[[], Any]], device: str, threads: int | None
-) -> tuple[float, np.ndarray]:
+def _timed(trial: Trial, device: str, threads: int | None) -> tuple[float, np.ndarray]:
     compute.use(device, threads)
     draw, times = trial(), []
     for _ in range(TRIAL_FRAMES):

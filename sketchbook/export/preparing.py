@@ -1,6 +1,7 @@
 """The checks before a first frame that have to run the sketches' own code."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +9,8 @@ from pathlib import Path
 from sketchbook import compute
 from sketchbook.compute import choice
 from sketchbook.engine.builder import LayerBuilder
+from sketchbook.engine.layer import Pen
+from sketchbook.engine.library import Library
 from sketchbook.engine.plan import Plan, ShowRequest
 from sketchbook.engine.stage import Stage
 from sketchbook.errors import SketchbookError
@@ -15,11 +18,23 @@ from sketchbook.media import reading
 from sketchbook.sinks import is_folder
 from sketchbook.storage.library import DiskLibrary
 
+_SHADES = re.compile(rb"\.shade\(|canvas\.image\(|Effect\)")
 
-def use_device(device: str, threads: int | None, stage: Callable[[], Stage]) -> None:
-    """For `auto`, a `stage` is tried on each."""
+
+def use_device(device: str, threads: int | None, plan: Plan, library: Library, pen: Pen) -> None:
+    """For `auto`, the show's start is tried on each."""
     if device == "auto":
-        device = choice.faster(lambda: stage().advance, threads)
+        stages: list[Stage] = []
+
+        def trial() -> Callable[[], object]:
+            stages.append(Stage(plan, library, pen=pen))
+            return stages[-1].advance
+
+        sketches = {layer.sketch for scene in plan.show.all_scenes for layer in scene.layers}
+        has_shaders = any(_SHADES.search(library.content(sketch, 0, "")) for sketch in sketches)
+        device = choice.faster(trial, threads, has_shaders)
+        for stage in stages:
+            stage.release()
     compute.use(device, threads)
 
 

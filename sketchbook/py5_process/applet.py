@@ -77,7 +77,7 @@ class Applet:
         applet.setSize(*self.size)
         applet.g = private_method("processing.core.PApplet", "createPrimaryGraphics").invoke(applet)
         if self._renderer in _OPENGL:
-            self._opengl = Offscreen(applet.g)
+            self._opengl = Offscreen(applet.g, (self.size[0] * self.density, self.size[1] * self.density))
         replacements.current().has_started = True
         cls = java("processing.core.PApplet")
         platform, cls.platform = cls.platform, cls.OTHER  # Or py5 would take the keyboard's focus.
@@ -120,6 +120,7 @@ class Applet:
         pixels = np.frombuffer(frame.view(4 * cols * rows), np.uint32).reshape(rows, cols)
         if self._opengl:
             self._opengl.read_into(pixels)
+            self._opengl.show()
         else:
             shared_with_java(pixels).put(raster(image_of(self._java.g)))
 

@@ -68,7 +68,7 @@ class PlayingEngine:
                 return compose(request, self._library)
             case Start(plan, device, threads, outputs, audio):
                 library, pen, report = self._around
-                use_device(device, threads, lambda: Stage(plan, library, pen=pen))
+                use_device(device, threads, plan, library, pen)
                 refuse_replacing_inputs(self._request, plan, self._library, outputs, audio)
                 self._adopt(Stage(plan, library, pen=pen, report=report))
                 self._take_snapshot(0)
