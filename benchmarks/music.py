@@ -24,7 +24,7 @@ class Lamp(sb.Sketch):
 """
 
 
-def _spread(ms: list[float]) -> dict:
+def spread(ms: list[float]) -> dict:
     return {"least_ms": min(ms), "median_ms": statistics.median(ms), "most_ms": max(ms)}
 
 
@@ -50,8 +50,8 @@ def measure():
             misses.append(1000 * (time.time() - due))
         process.terminate()
         process.wait()
-        yield "message to screen", _spread(delays)
-        yield "timestamp to screen", _spread(misses)
+        yield "message to screen", spread(delays)
+        yield "timestamp to screen", spread(misses)
 
         def flood(show, rate: int) -> None:
             rig.until(lambda: screen.pixel(960, 300)[2] > 20)

@@ -34,6 +34,7 @@ def run(
     effects: Sequence[PathLike] = (),
     fullscreen: bool = False,
     display: int = 1,
+    corners: str | None = None,
     desk: str | int | None = None,
     record: PathLike | None = None,
     send: str | None = None,
@@ -168,7 +169,13 @@ def run(
             host.write_take(writer, keep_inputs, microphone)
         address = None if desk is None else str(desk)
         presenting.present(
-            host, leaving, display=display, fullscreen=fullscreen, desk=address, stats=stats
+            host,
+            leaving,
+            display=display,
+            fullscreen=fullscreen,
+            corners=corners,
+            desk=address,
+            stats=stats,
         )
     if host.failed:
         raise SketchbookError("The show ended with a sketch or a recording that had failed.")

@@ -2,8 +2,10 @@
 
 import gc
 import logging
+import math
 import os
 import signal
+import socket
 import sys
 import threading
 import time
@@ -19,6 +21,9 @@ from sketchbook.window.java import NoDisplay, load_py5
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 CLOSING_SECONDS = 5
+_ENDING = [
+    each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+]
 
 
 def while_java_starts(work: Callable[[], T]) -> T:
@@ -41,19 +46,31 @@ def while_java_starts(work: Callable[[], T]) -> T:
     return result.result()
 
 
-def _on_signals(stop: Callable[[], None]) -> None:
-    """A signal that comes long after the first gives up on ending in good order."""
-    first: list[float] = []
+def _on_signals(handler: Callable[[], None]) -> None:
+    for number in _ENDING:
+        signal.signal(number, lambda *_: handler())
 
-    def handle(*_: object) -> None:
-        first.append(time.monotonic())
-        if first[-1] - first[0] > CLOSING_SECONDS:
-            os._exit(1)
-        stop()
 
-    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), handle)
+def _stop_on_signals(stop: Callable[[], None]) -> None:
+    """Python runs handlers only on the main thread, which on macOS py5 keeps in native code. So a
+    thread of our own is woken instead. A signal long after the first gives up on ending in good order.
+    """
+    reader, writer = socket.socketpair()
+    writer.setblocking(False)
+
+    def listen() -> None:
+        first = math.inf
+        with reader, writer:
+            while True:
+                if reader.recv(1)[0] in _ENDING:
+                    first = min(first, time.monotonic())
+                    if time.monotonic() - first > CLOSING_SECONDS:
+                        os._exit(1)
+                    stop()
+
+    signal.set_wakeup_fd(writer.fileno())
+    _on_signals(lambda: None)
+    threading.Thread(target=listen, name="signals", daemon=True).start()
 
 
 def present(
@@ -62,6 +79,7 @@ def present(
     *,
     display: int,
     fullscreen: bool,
+    corners: str | None,
     desk: str | None,
     stats: Path | None,
 ) -> None:
@@ -72,7 +90,7 @@ def present(
     try:
         from sketchbook.window.window import Window
 
-        window = Window(host, display, fullscreen)
+        window = Window(host, display, fullscreen, corners)
     except NoDisplay as error:
         log.info("%s The show is on the desk instead; `sketchbook render` writes files.", error)
         desk = desk or ""
@@ -93,7 +111,7 @@ def present(
         with finishing:
             leaving.close()
 
-    _on_signals(host.stopping.set)
+    _stop_on_signals(host.stopping.set)
     host.tick()  # This may compile, so it comes before the window and the clock.
     # A kernel's thread should not wait 5 ms for the GIL, nor a frame for a sweep of the whole heap.
     sys.setswitchinterval(0.0005)

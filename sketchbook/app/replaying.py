@@ -52,6 +52,7 @@ def replay(
     cluster: str = "",
     fullscreen: bool = False,
     display: int = 1,
+    corners: str | None = None,
     threads: int | None = None,
     device: str = "auto",
     overwrite: bool = False,
@@ -71,6 +72,8 @@ def replay(
         sinks.standard_output()
     if cluster and not out:
         raise SketchbookError("A cluster makes files. Give -o.")
+    if out and corners is not None:
+        raise SketchbookError("--corners bends only the window, and files stay straight.")
     if crop and not out:
         raise SketchbookError("--crop makes a file. Give -o.")
     with ExitStack() as leaving:
@@ -155,7 +158,13 @@ def replay(
         if audio:
             host.controls.append(plugins.open_control(Source("audio", audio), host))
         presenting.present(
-            host, leaving, display=display, fullscreen=fullscreen, desk=None, stats=stats
+            host,
+            leaving,
+            display=display,
+            fullscreen=fullscreen,
+            corners=corners,
+            desk=None,
+            stats=stats,
         )
 
 

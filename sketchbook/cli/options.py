@@ -54,6 +54,9 @@ Quality = Annotated[str, Option(metavar="fast|good|best")]
 Codec = Annotated[str | None, Option(metavar="NAME", help="hap for a .mov, or jpeg for a folder.")]
 Fullscreen = Annotated[bool, Option("--fullscreen")]
 Display = Annotated[int, Option(metavar="N", help="Counted from 1.")]
+Corners = Annotated[
+    str | None, Option(metavar="NAME", help="Fit the picture to the wall, and remember it.")
+]
 Cluster = Annotated[
     str, Option(metavar="ADDRESS", help="A Dask scheduler, or `local`.", show_default=False)
 ]

@@ -21,6 +21,7 @@ def run(
     effects: opt.Effects = None,
     fullscreen: opt.Fullscreen = False,
     display: opt.Display = 1,
+    corners: opt.Corners = None,
     desk: Annotated[str | None, Option(metavar="[[HOST:]PORT]", help="Serve the desk.")] = None,
     record: Annotated[
         str | None, Option(metavar="OUT", help="Record from the first frame.")
@@ -73,6 +74,7 @@ def run(
         seconds=seconds,
         fullscreen=fullscreen,
         display=display,
+        corners=corners,
         desk=desk,
         record=record,
         send=send,

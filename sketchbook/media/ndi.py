@@ -38,15 +38,16 @@ def ndi_frames(name: str) -> Iterator[av.VideoFrame]:
     """Until the source falls silent."""
     ndi = library()
     finder, picture = ndi.Finder(), ndi.VideoRecvFrame(max_buffers=2)
+    source = finder.get_source(_find(finder, name))
     receiver = ndi.Receiver(
-        source=finder.get_source(_find(finder, name)),
         color_format=ndi.RecvColorFormat.RGBX_RGBA,
         bandwidth=ndi.RecvBandwidth.highest,
         allow_video_fields=False,
         recv_name="sketchbook",
     )
     receiver.set_video_frame(picture)
-    video, came_at = ndi.ReceiveFrameType.recv_video, time.monotonic()
+    receiver.set_source(source)
+    video, came_at = ndi.receiver.ReceiveFrameType.recv_video, time.monotonic()
     try:
         while time.monotonic() - came_at < SILENT_SECONDS:
             if receiver.receive(video, 200) == video:

@@ -1,11 +1,20 @@
 """What the keyboard does. A sketch's own key wins over one of these."""
 
+import re
+import sys
 from collections.abc import Callable
 
 from sketchbook import events as ev
 from sketchbook.ports import ShowState
 
 Message = ev.Event | ev.Request
+_NAMES = {
+    8: "backspace", 9: "tab", 27: "esc", 32: "space", 37: "left", 38: "up", 39: "right", 40: "down",
+}  # fmt: skip
+"""By Java's key code."""
+_US_ROWS = {10: "1234567890-=", 24: "qwertyuiop[]", 38: "asdfghjkl;'`", 52: "zxcvbnm,./"}
+_BY_PLACE = {first + n: key for first, row in _US_ROWS.items() for n, key in enumerate(row)}
+"""By X11's key code, which no layout changes."""
 
 
 def _toggle(name: str) -> Callable[[ShowState], Message]:
@@ -39,11 +48,25 @@ SHOW_KEYS: dict[str, tuple[str, Callable[[ShowState], Message]]] = {
 WINDOW_KEYS = {
     "p": "Save a preset",
     "f": "Full screen",
+    "w": "Fit the corners to the wall",
     "i": "Show or hide the status line",
     "tab": "Parameters",
     "?": "These keys",
     "esc": "Quit",
 }
+
+
+def name_of(typed: str, code: int, details: str, show: ShowState) -> str:
+    """A letter of another script stands for the US key in its place, unless a sketch asks for it.
+
+    `details` is Java's description of the event, which alone has the key's place under X11.
+    """
+    key = _NAMES.get(code) or typed.lower()
+    if key.isascii() or not key.isalpha() or actions_for(key, show):
+        return key
+    if sys.platform == "linux" and (raw := re.search(r"rawCode=(\d+)", details)):
+        return _BY_PLACE.get(int(raw[1]), key)
+    return chr(code).lower() if 44 <= code <= 93 else key
 
 
 def actions_for(key: str, show: ShowState) -> list[Message]:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sketchbook.ports import Frame
+from sketchbook.storage.corner_files import Quad
 from sketchbook.window.java import draw_on, opaque_image, raster, shared_with_java
 
 BUFFERS = 3
@@ -52,7 +53,7 @@ class Screen:
     def behind(self) -> bool:
         return bool(self._waiting)
 
-    def offer(self, frame: Frame) -> None:
+    def offer(self, frame: Frame, quad: Quad | None = None) -> None:
         """On the show's thread. If the window is behind, the oldest waiting frame is dropped."""
         size = self.window
         with self._changed:
@@ -61,12 +62,15 @@ class Screen:
             spare = self._free.pop() if self._free else self._waiting.popleft() if full else None
         if spare is None or spare.size != size:
             spare = _Image(size, opaque_image(size))
-        if frame.shape != size[::-1]:
-            from sketchbook.window.scaling import scale_into
+        if quad or frame.shape != size[::-1]:
+            from sketchbook.window.scaling import project_into, scale_into
 
             if self._scaled.shape != size[::-1]:
                 self._scaled = np.zeros(size[::-1], np.uint32)
-            scale_into(self._scaled, frame)
+            if quad:
+                project_into(self._scaled, frame, quad)
+            else:
+                scale_into(self._scaled, frame)
             frame = self._scaled
         shared_with_java(frame).get(raster(spare.image))
         with self._changed:

@@ -12,13 +12,13 @@ from sketchbook import events as ev
 from sketchbook.errors import SketchbookError
 from sketchbook.live.host import Host
 from sketchbook.window import hud, keys
+from sketchbook.window.corners import Corners
 from sketchbook.window.java import Heap, java, load_py5, screens
 from sketchbook.window.panel import WIDTH, Panel
+from sketchbook.window.projection import to_picture
 from sketchbook.window.screen import Fit, Screen
 
 log = logging.getLogger(__name__)
-_KEY_NAMES = {9: "tab", 27: "esc", 32: "space", 37: "left", 38: "up", 39: "right", 40: "down"}
-"""By Java's key code."""
 
 
 def display_size(display: int) -> tuple[int, int]:
@@ -34,7 +34,7 @@ def display_size(display: int) -> tuple[int, int]:
 class Window:
     """Shows whatever frames it is offered, and never makes the show wait."""
 
-    def __init__(self, host: Host, display: int, fullscreen: bool) -> None:
+    def __init__(self, host: Host, display: int, fullscreen: bool, corners: str | None) -> None:
         self._host, self._display, self._fullscreen = host, display, fullscreen
         size, room = host.size, display_size(display)
         if fullscreen:
@@ -43,11 +43,12 @@ class Window:
             size = Fit.of(size, (room[0] * 9 // 10, room[1] * 17 // 20))[2:]
         self._screen, self._panel, self._heap = Screen(size, host.dt), Panel(), Heap()
         self._status, self._help = not fullscreen, False
-        self._on_panel = False
+        self._corners = Corners(corners, host.size, host.tell)
+        self._on_panel = self._on_corner = False
         self._ended = threading.Event()
         self._g: Any = None
         host.counts_own_frames = False
-        host.watch(self._screen.offer)
+        host.watch(lambda frame: self._screen.offer(frame, self._corners.quad))
 
     def run(self, play: Callable[[], None], finish: Callable[[], None]) -> None:
         """On the main thread. `play` runs on another once the window is up.
@@ -87,13 +88,14 @@ class Window:
         callbacks = {
             "settings": self._settings, "setup": self._setup, "draw": draw, "exiting": exiting,
             "mouse_pressed": self._pressed, "mouse_dragged": self._moved, "mouse_moved": self._moved,
-            "mouse_released": self._released, "key_pressed": self._key, "key_released": self._key_released,
+            "mouse_released": self._released, "key_released": self._key_released,
         }  # fmt: skip
         methods = {
             name: _without_event(self._guarded(callback)) for name, callback in callbacks.items()
         }
-        wheel = self._guarded(self._wheel)
+        wheel, key = self._guarded(self._wheel), self._guarded(self._key)
         methods["mouse_wheel"] = lambda _, event: wheel(event)
+        methods["key_pressed"] = lambda _, event: key(event)
         if sys.platform == "darwin":
             # Or py5 stops the event loop, and with it the process, while a recording is closing.
             methods["is_dead"] = False
@@ -162,6 +164,8 @@ class Window:
         self._heap.tend()
         show = host.state()
         room = int(g.width / self._zoom), int(g.height / self._zoom)
+        if self._corners.editing:
+            self._corners.draw(g, self._screen.window)
         g.scale(self._zoom)
         if self._help:
             hud.draw_keys(g, room, show)
@@ -186,6 +190,12 @@ class Window:
         g = self._g
         fit = Fit.of(self._host.size, self._screen.window)
         x, y = (g.mouse_x + 0.5 - fit.left) / fit.height, (g.mouse_y + 0.5 - fit.top) / fit.height
+        if quad := self._corners.quad:
+            mouse = g.mouse_x + 0.5, g.mouse_y + 0.5, 1
+            across, below, depth = to_picture(quad, self._screen.window) @ mouse
+            if depth <= 0:  # beyond the picture's horizon
+                across, below, depth = -1, -1, 1
+            x, y = float(across / depth) * self._host.plan.world_size[0], float(below / depth)
         button = {g.CENTER: 1, g.RIGHT: 2}.get(g.mouse_button, 0) if down else 0
         self._send(ev.Move(round(x, 4), round(y, 4), down, button))
 
@@ -193,21 +203,28 @@ class Window:
         self._on_panel = self._panel.covers(*self._mouse())
         if self._on_panel:
             self._send(self._panel.press(*self._mouse()))
+        elif self._corners.editing:
+            self._on_corner = True
+            self._corners.press((self._g.mouse_x, self._g.mouse_y), self._screen.window)
         else:
             self._point(True)
 
     def _moved(self) -> None:
         if self._on_panel:
             self._send(self._panel.drag(self._mouse()[0]))
+        elif self._on_corner:
+            self._corners.drag((self._g.mouse_x, self._g.mouse_y), self._screen.window)
         else:
             self._point(bool(self._g.is_mouse_pressed))
 
     def _released(self) -> None:
         if self._on_panel:
             self._panel.release()
+        elif self._on_corner:
+            self._corners.save()
         else:
             self._point(False)
-        self._on_panel = False
+        self._on_panel = self._on_corner = False
 
     def _wheel(self, event: Any) -> None:
         if self._panel.covers(*self._mouse()):
@@ -218,10 +235,12 @@ class Window:
     def _key_released(self) -> None:
         self._send(ev.Key(str(self._g.key), int(self._g.key_code), False))
 
-    def _key(self) -> None:
+    def _key(self, event: Any) -> None:
         g, show = self._g, self._host.state()
         self._send(ev.Key(str(g.key), int(g.key_code), True))
-        key = _KEY_NAMES.get(g.key_code) or str(g.key).lower()
+        key = keys.name_of(str(g.key), int(g.key_code), str(event.get_native().paramString()), show)
+        if self._corners.editing and self._corners.answers(key, self._screen.window):
+            return
         fired = keys.actions_for(key, show) or (keys.actions_for("+", show) if key == "=" else [])
         if key == "tab":
             self._panel.open = not self._panel.open
@@ -234,6 +253,8 @@ class Window:
             self._send(keys.SHOW_KEYS[key][1](show))
         elif key == "p":
             self._send(ev.SavePreset(self._panel.layer(show).name))
+        elif key == "w":
+            self._corners.editing = not self._corners.editing
         elif key == "i":
             self._status = not self._status
         elif key == "f" and not self._fullscreen:
