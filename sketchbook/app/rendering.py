@@ -54,7 +54,6 @@ def render(
     from sketchbook.controls.soundfile import SoundFile
     from sketchbook.discovery.catalog import Catalog
     from sketchbook.discovery.plugins import Plugins
-    from sketchbook.engine.stage import Stage
     from sketchbook.export import recipe
     from sketchbook.export.exporter import is_still
     from sketchbook.export.preparing import refuse_replacing_inputs, use_device
@@ -62,7 +61,7 @@ def render(
     from sketchbook.farm import exporter_for
     from sketchbook.live.feeds import Feeds, in_real_time
     from sketchbook.ports import Output, Source
-    from sketchbook.runner.shared import SharedBuffer
+    from sketchbook.processes import SharedBuffer
     from sketchbook.sinks import standard_output
     from sketchbook.storage.compose import compose, show_file
     from sketchbook.storage.library import DiskLibrary
@@ -123,7 +122,7 @@ def render(
     count = arguments.length(frames, seconds, plan.fps) or max(round(usual * plan.fps), 1)
     if cluster and device == "auto":  # What suits this machine says nothing of the workers.
         device = "cpu"
-    use_device(device, threads, lambda: Stage(plan, library, pen=pen))
+    use_device(device, threads, plan, library, pen)
     command = recipe.render_command(request, plan, bool(show_file(request, library)))
     output = Output(out, plan.size, plan.fps, overwrite, quality, codec, transparent=transparent)
     command += ["--transparent"] if transparent else []

@@ -4,7 +4,7 @@ import logging
 import os
 import tempfile
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -118,7 +118,7 @@ def replay(
             log.warning("The take lacks the microphone's sound, which only --keep-inputs keeps.")
         made_on = played.header.device
         if device == "auto":
-            device = "cuda" if made_on == "cuda" and card()[0] else "cpu"
+            device = made_on if _is_available(made_on) else "cpu"
         if device != made_on:
             log.warning(
                 "The take was played on %s and is replayed on %s, so pixels may differ a little.",
@@ -182,3 +182,12 @@ def _has_its_pictures(take: Take, inputs: KeptInputs) -> bool:
                 name,
             )
     return not lacking
+
+
+def _is_available(device: str) -> bool:
+    if device == "gl":
+        from sketchbook.compute.gl.context import renderer
+
+        with suppress(SketchbookError):
+            return bool(renderer())
+    return device == "cuda" and card()[0]

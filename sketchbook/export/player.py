@@ -164,7 +164,9 @@ class Player:
                     ahead = (min(wanted, end - 1) - index) * self.stage.dt
                     if timeline.snapshots and not cut and index < wanted:
                         ahead = self._leave_snapshot(ahead)
-                    self.tick(index >= run_up or index == 0, ahead if self._skips else 0.0)
+                    # A plain py5 sketch moves on only as it draws.
+                    draw = index >= run_up or index == 0 or self.stage.plays_py5
+                    self.tick(draw, ahead if self._skips else 0.0)
                     frame = self._captured(index >= wanted)
                     if self._misled or (index >= min(wanted, end - 1) and not self.stage.exact):
                         break
@@ -176,6 +178,7 @@ class Player:
             if self._misled or not self.stage.exact:
                 # If no snapshot is to blame, a trail grew longer or there are flashes.
                 self._skips = self._is_resumed
+                self.stage.release()
                 self._begin()
         if not timeline.take_version:
             for layer in self.stage.layers:

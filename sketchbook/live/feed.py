@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 from sketchbook import addresses, processes
+from sketchbook.processes import SharedBuffer
 from sketchbook.runner import feed_messages as fm
-from sketchbook.runner.shared import SharedBuffer
 
 STUCK_SECONDS = 10
 RESTART_SECONDS = 1

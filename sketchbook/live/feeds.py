@@ -13,8 +13,8 @@ from sketchbook.export.timeline import Script
 from sketchbook.live.clock import Clock
 from sketchbook.live.feed import Feed
 from sketchbook.media import live_pictures
+from sketchbook.processes import SharedBuffer
 from sketchbook.runner import feed_messages as fm
-from sketchbook.runner.shared import SharedBuffer
 
 log = logging.getLogger(__name__)
 MOST_SOURCES = 8

@@ -17,8 +17,9 @@ import psutil
 from sketchbook import addresses, processes
 from sketchbook.errors import SketchbookError
 from sketchbook.live.post_mortem import Cause, EngineLost, examine
+from sketchbook.processes import SharedBuffer, nameless_file
 from sketchbook.runner.messages import Answer, Question
-from sketchbook.runner.shared import SharedBuffer, ShowMemory, Status, nameless_file
+from sketchbook.runner.shared import ShowMemory, Status
 from sketchbook.storage.library import StoredLibrary
 
 LOOK_SECONDS = 0.02
@@ -100,7 +101,11 @@ class EngineProcess:
         library.learn(answer.files)
         addresses.logins.update(answer.logins)
         if answer.error:
-            raise SketchbookError(answer.error)
+            raise (
+                answer.error
+                if isinstance(answer.error, SketchbookError)
+                else SketchbookError(answer.error)
+            )
         return answer.value
 
     def close(self) -> None:

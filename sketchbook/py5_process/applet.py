@@ -77,7 +77,9 @@ class Applet:
         applet.setSize(*self.size)
         applet.g = private_method("processing.core.PApplet", "createPrimaryGraphics").invoke(applet)
         if self._renderer in _OPENGL:
-            self._opengl = Offscreen(applet.g, (self.size[0] * self.density, self.size[1] * self.density))
+            self._opengl = Offscreen(
+                applet.g, (self.size[0] * self.density, self.size[1] * self.density)
+            )
         replacements.current().has_started = True
         cls = java("processing.core.PApplet")
         platform, cls.platform = cls.platform, cls.OTHER  # Or py5 would take the keyboard's focus.
