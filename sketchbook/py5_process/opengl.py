@@ -24,11 +24,10 @@ class Offscreen:
                 f"P2D and P3D need OpenGL, which would not start ({str(error.getMessage())[:120]})."
                 " On Linux, install libgl1 and libgl1-mesa-dri."
             ) from None
-        chosen = self._drawable.getChosenGLCapabilities()
-        self._pgl.setCaps(chosen)
+        self._pgl.setCaps(self._drawable.getRequestedGLCapabilities())
         self._pgl.getGL(self._drawable)
         self._pgl.init(self._drawable)
-        if not chosen.isPBuffer():
+        if not self._drawable.getChosenGLCapabilities().isPBuffer():
             self._pgl.reqNumSamples = samples
             self._pgl.enableFBOLayer()
 
