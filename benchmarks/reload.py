@@ -69,8 +69,8 @@ def piece(path: Path, old: str, new: str, is_number: bool):
     return text
 
 
-def edits(screen: rig.Rig, text, start, count: int) -> dict:
-    path = screen.folder / "bench.py"
+def edits(screen: rig.Rig, text, start, count: int, name: str = "bench.py") -> dict:
+    path = screen.folder / name
 
     def save(version: int) -> None:
         path.write_text(text(version))

@@ -8,6 +8,17 @@ class SketchbookError(Exception):
     """Shown as it stands, with no traceback, so the text names the cause and the remedy."""
 
 
+class CardFailure(SketchbookError):
+    """No fault of a sketch's. A live show goes on with the CPU."""
+
+    @property
+    def cause(self) -> str:
+        return f"The GPU failed ({self.args[0].strip().splitlines()[0][:160]})."
+
+    def __str__(self) -> str:
+        return f"{self.cause} Use --device cpu."
+
+
 class Stuck(BaseException):
     """Raised from outside, into a sketch that does not return."""
 

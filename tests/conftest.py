@@ -6,16 +6,20 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does
 import pytest
 from hypothesis import settings
 from screen import display  # noqa: F401
+from support import need_opengl
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
 ON_EVERY_DEVICE = ("test_wave_physics", "test_wave_pool", "test_plate_sand", "test_flow_particles")
+ON_OPENGL_TOO = ("test_shaders", "test_pictures")
 
 
 def pytest_generate_tests(metafunc):
-    """With a GPU, the physics is tested on it too."""
+    """With a GPU, the physics is tested on it too. Shaders are always tested on OpenGL too."""
     if metafunc.module.__name__ in ON_EVERY_DEVICE and _has_card():
         metafunc.parametrize("device", ["cpu", "cuda"], indirect=True)
+    elif metafunc.module.__name__ in ON_OPENGL_TOO:
+        metafunc.parametrize("device", ["cpu", "gl"], indirect=True)
 
 
 @functools.cache
@@ -32,6 +36,8 @@ def device(request):
         return
     from sketchbook import compute
 
+    if request.param == "gl":
+        need_opengl()
     compute.use(request.param)
     yield
     compute.use("cpu")

@@ -19,5 +19,15 @@ def need_module(*modules):
             _missing(f"needs the package {module}")
 
 
+def need_opengl():
+    from sketchbook.compute.gl.context import renderer
+    from sketchbook.errors import SketchbookError
+
+    try:
+        renderer()
+    except SketchbookError as error:
+        _missing(str(error))
+
+
 def _missing(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)

@@ -104,7 +104,13 @@ def _folders() -> str:
 
 
 def _extras() -> str:
-    marks = {"devices": "sounddevice", "cuda": "numba_cuda", "farm": "distributed", "link": "aalink", "ndi": "cyndilib"}
+    marks = {
+        "devices": "sounddevice",
+        "cuda": "numba_cuda",
+        "farm": "distributed",
+        "link": "aalink",
+        "ndi": "cyndilib",
+    }
     return ", ".join(
         f"{extra}: {'yes' if importlib.util.find_spec(module) else 'no'}"
         for extra, module in marks.items()

@@ -33,13 +33,6 @@ __all__ = ["Array", "Precise", "Scatter", "Step", "uncached"]
 D = TypeVar("D", bound=Device)
 
 
-class CardFailure(SketchbookError):
-    """No fault of a sketch's. A live show goes on with the CPU."""
-
-    def __str__(self) -> str:
-        return f"The GPU failed ({self.args[0].strip().partition(chr(10))[0][:160]}). Use --device cpu."
-
-
 def is_card_failure(error: BaseException) -> bool:
     """The driver's errors; and the compiler's, as all that compiles for the CPU should compile here."""
     return _device.name == "cuda" and type(error).__module__.startswith(("numba", "cuda"))

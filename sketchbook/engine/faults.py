@@ -12,7 +12,7 @@ from sketchbook.engine.builder import LayerBuilder
 from sketchbook.engine.layer import Layer, Spoiled
 from sketchbook.engine.scenes import Scenes
 from sketchbook.engine.view import Fault
-from sketchbook.errors import SketchbookError, Stuck
+from sketchbook.errors import CardFailure, SketchbookError, Stuck
 
 
 class Guard:
@@ -54,7 +54,7 @@ class Guard:
         except BaseException as error:
             self.running = None
             if compute.is_card_failure(error):
-                raise compute.CardFailure(str(error)) from error
+                raise CardFailure(str(error) or repr(error)) from error
             self._tell(layer.instance.blame(error))
             self._failed(layer, error)
         failed, layer.failed_sources = dict(layer.failed_sources), []

@@ -10,7 +10,7 @@ import numpy as np
 
 from sketchbook import events as ev
 from sketchbook.engine.view import StageView
-from sketchbook.errors import SketchbookError
+from sketchbook.errors import CardFailure, SketchbookError
 from sketchbook.live.changes import Changes
 from sketchbook.live.post_mortem import EngineLost
 from sketchbook.live.process import MEMORY, EnginePool, EngineProcess
@@ -89,11 +89,11 @@ class Supervisor:
                 played: Played = self._engine.ask(tick, self._library, None, waiting)
                 break
             except SketchbookError as error:
-                if self.device == "cuda" and str(error).startswith("The GPU failed"):
+                if isinstance(error, CardFailure):
                     self.device = "cpu"
-                self.report(
-                    str(error).replace("Use --device cpu.", "The show goes on with the CPU.")
-                )
+                    self.report(f"{error.cause} The show goes on with the CPU.")
+                else:
+                    self.report(str(error))
                 remedy = self._after_loss(error, events, apply, remedy or Remedy())
                 apply = []
                 if not getattr(error, "from_outside", False):

@@ -9,7 +9,6 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from multiprocessing import connection
 from typing import NoReturn
 
 import av
@@ -19,8 +18,8 @@ from sketchbook import processes
 from sketchbook.errors import SketchbookError
 from sketchbook.media import jpeg, streams
 from sketchbook.media.video_colors import RgbaConverter
+from sketchbook.processes import SharedBuffer
 from sketchbook.runner.feed_messages import Arrived, Compress, Compressed, Open, Slot, Trouble
-from sketchbook.runner.shared import SharedBuffer
 
 RETRY_SECONDS = 0.5
 
@@ -29,7 +28,7 @@ class FeedReader:
     """One thread decodes every frame. Another passes on only the newest, so no delay builds up."""
 
     def __init__(self, link: int, memory: int) -> None:
-        self._link = getattr(connection, "PipeConnection", connection.Connection)(link)
+        self._link = processes.link_of(link)
         self._memory = SharedBuffer(processes.descriptor_of(memory))
         self._order: Open = self._link.recv()
         self._free = queue.SimpleQueue[int]()

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sketchbook.media import live_pictures
-from sketchbook.runner.shared import SharedBuffer
+from sketchbook.processes import SharedBuffer
 
 
 class Slot(NamedTuple):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sketchbook.engine.plan import Plan, Show, ShowRequest
 from sketchbook.engine.view import Fault, Outline, Readings
+from sketchbook.errors import SketchbookError
 from sketchbook.events import Event, Rewind
 from sketchbook.runner.feed_messages import Shown
 from sketchbook.storage.library import FileNews
@@ -116,7 +117,7 @@ class WarmUp(NamedTuple):
 class Answer(NamedTuple):
     value: Played | Show | None
     files: FileNews | None
-    error: str
+    error: SketchbookError | None
     logins: dict[str, str]
     """For the addresses that were read with their passwords left out."""
 

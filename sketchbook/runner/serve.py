@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 
 from sketchbook import addresses, processes
 from sketchbook.discovery.catalog import Catalog
-from sketchbook.errors import SketchbookError
+from sketchbook.errors import CardFailure, SketchbookError
 from sketchbook.runner.messages import Answer, Compose, Folders, Resume, Trial, WarmUp
 from sketchbook.runner.shared import ShowMemory, Status
 from sketchbook.storage.library import FileNews, StoredLibrary
@@ -114,13 +114,20 @@ def _library(folders: Folders) -> StoredLibrary:
     return StoredLibrary(Catalog(folders.installed), folders.store, folders.work)
 
 
-def _attempt(library: StoredLibrary, work: Callable[[Any], Any], question: Any) -> tuple[Any, str]:
+def _attempt(
+    library: StoredLibrary, work: Callable[[Any], Any], question: Any
+) -> tuple[Any, SketchbookError | None]:
+    """The error is of a type that the host can unpickle without loading a sketch's code."""
     try:
-        return work(question), ""
+        return work(question), None
+    except CardFailure as error:
+        return None, CardFailure(*error.args)
     except SketchbookError as error:
-        return None, library.explain(str(error))
+        return None, SketchbookError(library.explain(str(error)))
     except MemoryError:
-        return None, "There is not enough memory for this. Try a smaller size, count or detail."
+        return None, SketchbookError(
+            "There is not enough memory for this. Try a smaller size, count or detail."
+        )
 
 
 def _forget_garbage() -> None:

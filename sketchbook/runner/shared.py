@@ -4,8 +4,7 @@ import ctypes
 import struct
 from typing import Any, NamedTuple
 
-from sketchbook.processes import SharedBuffer as SharedBuffer
-from sketchbook.processes import nameless_file as nameless_file
+from sketchbook.processes import SharedBuffer
 
 _HEADER = struct.Struct("<qq")
 _EMPTY = -1

@@ -116,7 +116,12 @@ class Trials:
                     trials += [ev.Set(layer.name, name, value) for value in knob.extremes()]
             for name in presets.available(path):
                 with suppress(SketchbookError):
-                    trials.append(ev.Recall(layer.name, *presets.load(path, name, knobs, layer.instance.code.actions)))
+                    trials.append(
+                        ev.Recall(
+                            layer.name,
+                            *presets.load(path, name, knobs, layer.instance.code.actions),
+                        )
+                    )
         everyone = [stage.master, *(layer.values for layer in stage.layers)]
         usual = [dict(values.current) for values in everyone]
         for trial in trials:
