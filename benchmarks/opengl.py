@@ -110,15 +110,9 @@ def measure():
             ),
         )
     compute.use("cpu")
-    if not os.environ.get("NO_EDITS"):
-        with rig.screen() as screen:
-            yield (
-                "GLSL edit",
-                reload.edits(
-                    screen,
-                    reload.small(EDITED, False),
-                    lambda path: screen.start("run", path, "--size", "1280x720"),
-                    8,
-                    "bench.frag",
-                ),
-            )
+    with rig.screen() as screen:
+
+        def start(path: Path):
+            return screen.start("run", path, "--size", "1280x720")
+
+        yield "GLSL edit", reload.edits(screen, reload.small(EDITED, False), start, 8, "bench.frag")

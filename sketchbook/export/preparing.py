@@ -21,7 +21,9 @@ from sketchbook.storage.library import DiskLibrary
 _SHADES = re.compile(rb"\.shade\(|canvas\.image\(|Effect\)")
 
 
-def use_device(device: str, threads: int | None, plan: Plan, library: Library, pen: Pen) -> None:
+def use_device(
+    device: str, threads: int | None, plan: Plan, library: Library, pen: Pen | None
+) -> None:
     """For `auto`, the show's start is tried on each."""
     if device == "auto":
         stages: list[Stage] = []

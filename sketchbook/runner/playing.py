@@ -10,7 +10,7 @@ import numpy as np
 from sketchbook import compute
 from sketchbook import events as ev
 from sketchbook.compute.cpu import Cpu
-from sketchbook.engine.layer import Layer, Pen
+from sketchbook.engine.layer import Pen
 from sketchbook.engine.plan import Show
 from sketchbook.engine.rewind import rewound
 from sketchbook.engine.snapshot import Snapshot, Surroundings
@@ -103,7 +103,7 @@ class PlayingEngine:
 
     def _adopt(self, stage: Stage) -> None:
         self.stage, self._is_live = stage, True
-        stage.guard.on_call = self._note_call
+        stage.guard.on_call = self._status.note_call
 
     def _play(self, tick: Play) -> Played:
         changes: list[ev.Event] = []
@@ -142,7 +142,7 @@ class PlayingEngine:
         saved = self._memory.slots[order.slot].read()
 
         def watch(stage: Stage) -> None:
-            stage.guard.on_call = self._note_call
+            stage.guard.on_call = self._status.note_call
             self._allow_a_tick(False)
 
         with silenced():  # What these ticks print has been printed.
@@ -200,11 +200,6 @@ class PlayingEngine:
 
     def _note_error(self, text: str) -> None:
         self._errors.append(text)
-
-    def _note_call(self, layer: Layer | None, method: str) -> None:
-        if layer:
-            self._status.place = layer.place(method).encode(errors="replace")[:4000]
-        self._status.sketch = layer.plan.sketch.encode(errors="replace")[:4000] if layer else b""
 
 
 def _copy(i: int, target: np.ndarray, source: np.ndarray) -> None:

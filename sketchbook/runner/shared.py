@@ -70,3 +70,9 @@ class Status(ctypes.Structure):
     def allow(self, seconds: float) -> None:
         self.allowed = seconds
         self.phase += 1
+
+    def note_call(self, layer: Any, method: str) -> None:
+        """Of a layer's method, or with None, of its return."""
+        if layer:
+            self.place = layer.place(method).encode(errors="replace")[:4000]
+        self.sketch = layer.plan.sketch.encode(errors="replace")[:4000] if layer else b""

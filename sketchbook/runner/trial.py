@@ -88,6 +88,7 @@ class Trials:
             plan = replace(plan, size=(plan.size[0] // shrink, plan.size[1] // shrink))
         self._status.allow(SETUP_SECONDS + trial.patience)
         stage = Stage(plan, self._library, pen=self._window.pen, revisions=trial.revisions)
+        stage.guard.on_call = self._status.note_call
         try:
             ticks = gestures(stage)
             for number, events in enumerate(ticks):

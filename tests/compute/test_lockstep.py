@@ -5,9 +5,11 @@ import runpy
 
 import numpy as np
 import pytest
+from support import need_opengl
 
 import sketchbook as sb
 from sketchbook import compute
+from sketchbook.compute.gl.device import Gl
 from sketchbook.compute.shading import native, program, python
 
 NAMES = "a", "b", "c"
@@ -71,9 +73,8 @@ def written(path, text):
     return runpy.run_path(str(path), {"math": math, "np": np, "sb": sb, "__source__": text})["mine"]
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_a_generated_shader_gives_what_python_does(tmp_path, seed):
-    rng, text = np.random.default_rng(seed), ""
+def generated(rng):
+    text = ""
     for head in ("helper(row, col, grid, a)", "mine(row, col, grid, a=1)"):
         body = [
             "b, c = col % 7, 2",
@@ -81,6 +82,29 @@ def test_a_generated_shader_gives_what_python_does(tmp_path, seed):
             "return a + 3 * b - c",
         ]
         text += f"def {head}:\n" + "".join(f"    {line}\n" for line in body)
+    return text
+
+
+def test_generated_shaders_give_the_same_on_opengl(tmp_path):
+    need_opengl()
+    with compute.using(Gl(1)) as device:
+        for seed in range(40):
+            text = generated(rng := np.random.default_rng(seed))
+            text = text.replace("def mine(", "def inner(") + (
+                "def mine(x, y, t, grid):\n"
+                "    return inner(int(y * 8) % 2, int(x * 8), grid) % 251 / 255, 0, 0\n"
+            )
+            mine, grid = written(tmp_path / f"{seed}.py", text), rng.integers(0, 9, (2, 37))
+            (canvas := sb.Canvas((37, 8))).begin(0, 0.1, 0)
+            canvas.shade(mine, grid.astype(np.float32))
+            right = [round(255 * mine((col + 0.5) / 8, 0.2, 0, grid)[0]) for col in range(37)]
+            assert (sb.to_numpy(canvas.compositor.pixels)[1] >> 16 & 255).tolist() == right, text
+    assert device.passes >= 15, "the rest need 64 bits, and run on the CPU"
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_generated_shader_gives_what_python_does(tmp_path, seed):
+    text = generated(rng := np.random.default_rng(seed))
     mine, start = written(tmp_path / "mine.py", text), rng.integers(0, 9, (2, 37))
     right = [[mine(row, col, start) for col in range(37)] for row in range(2)]
     grid = start.astype(np.float32 if seed % 2 else np.int64)

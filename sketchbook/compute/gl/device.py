@@ -11,6 +11,7 @@ from sketchbook.compute.cpu import Cpu
 from sketchbook.compute.device import Box
 from sketchbook.compute.gl.context import opengl
 from sketchbook.compute.gl.dual import DUAL, DualArray
+from sketchbook.compute.gl.specialise import specialised
 from sketchbook.compute.gl.writer import ROW, GlslWriter, Untranslatable
 from sketchbook.compute.shading.program import CELL, Traced
 from sketchbook.compute.shading.python import function_of
@@ -28,7 +29,7 @@ class Gl(Cpu):
     def __init__(self, threads: int) -> None:
         super().__init__(threads)
         self._programs: dict[str, Any] = {}
-        """By source, so that an edited number compiles nothing."""
+        """By source, as every load of a sketch is traced anew."""
         self.passes = 0
         """How many have run on OpenGL."""
 
@@ -46,7 +47,7 @@ class Gl(Cpu):
 
     def _translated(self, gl: Any, traced: Traced, layouts: dict[int, str]) -> "_Pass | None":
         try:
-            writer = GlslWriter(traced.builder, layouts)
+            writer = GlslWriter(specialised(traced), layouts)
             source = writer.source
             program = self._programs.pop(source, None) or gl.program(_VERTICES, source)
         except (Untranslatable, moderngl.Error) as error:

@@ -7,6 +7,7 @@ import numpy as np
 
 from sketchbook.compute.gl.dual import FINE, PACKED, PLANE
 from sketchbook.compute.shading import ir
+from sketchbook.compute.shading.python import function_of
 
 ROW = 2048
 """An array that is no picture is laid out in rows of this length."""
@@ -72,10 +73,13 @@ class GlslWriter:
         self._names: dict[Any, str] = {}
         self.shared = _shared(builder.before_row)
         """The same for all pixels. The CPU works these out, as a time needs its 64 bits."""
+        fixed = _shared(builder.before_row, but=("parameter",))
+        with np.errstate(all="ignore"):
+            self._constants = dict(zip(fixed, function_of([*fixed], [*fixed])([]), strict=True))
         self.uniforms: dict[ir.Value, str] = {}
         self.read: dict[int, ir.ArrayArgument] = {}
         self.written: list[int] = []
-        self.may_fail = False
+        self.may_fail = any(isinstance(item, ir.Fail) for item in ir.walk(builder.body))
         self._block(builder.before_row)
         self._block(builder.body)
 
@@ -85,15 +89,16 @@ class GlslWriter:
         given = [f"uniform {_type(value)} {name};" for value, name in self.uniforms.items()]
         given += [f"uniform {self._sampler(a)} array{a.place};" for a in self.read.values()]
         given += [f"layout(location = {n}) out vec4 out{p};" for n, p in enumerate(self.written)]
-        text = "\n".join([*given, _HELPERS, "void main() {", *own, *self._lines, "}"])
+        body = ["bool failed = false;", *own, *self._lines, "if (failed) discard;"]
+        text = "\n".join([*given, _HELPERS, "void main() {", *body, "}"])
         return f"#version {400 if 'double' in text else 330}\n{text}"
 
     def _name(self, value: Any) -> str:
         if isinstance(value, ir.Value):
             if value.op in ("x", "y"):
                 return f"int(gl_FragCoord.{value.op})"
-            if value.op == "constant":
-                return _constant(value)
+            if value in self._constants:
+                return _constant(value, self._constants[value])
             if value in self.shared:
                 return self.uniforms.setdefault(value, f"given{len(self.uniforms)}")
         return self._names.setdefault(value, f"v{len(self._names)}")
@@ -107,16 +112,15 @@ class GlslWriter:
                     self._block(inner)
                     add("}")
                 case ir.Loop(inner):
-                    # Mesa's software renderer leaves a long loop by itself.
-                    self.may_fail = True
-                    add("{ bool left = false; while (true) {")
+                    add("{ bool goes_on = true; while (true) {")
                     self._block(inner)
-                    add("} if (!left) discard; }")
+                    # Mesa's software renderer leaves an endless loop by itself, before we would.
+                    is_watched = any(isinstance(each, ir.Fail) for each in inner.items)
+                    add("} failed = failed || goes_on; }" if is_watched else "} }")
                 case ir.Leave(mask):
-                    add(f"if (!{name(mask)}) {{ left = true; break; }}")
+                    add(f"goes_on = {name(mask)} && !failed; if (!goes_on) break;")
                 case ir.Fail(mask, _):
-                    self.may_fail = True
-                    add(f"if ({name(mask)}) discard;")
+                    add(f"failed = failed || {name(mask)};")
                 case ir.Keep(variable, value, mask):
                     own, new = name(variable), f"{_type(variable)}({name(value)})"
                     add(f"{own} = {name(mask)} ? {new} : {own};" if mask else f"{own} = {new};")
@@ -207,10 +211,11 @@ class GlslWriter:
         return "sampler2D" if is_float else "isampler2D"
 
 
-def _shared(before_row: ir.Block) -> dict[ir.Value, None]:
+def _shared(before_row: ir.Block, but: tuple[str, ...] = ()) -> dict[ir.Value, None]:
     found: dict[ir.Value, None] = {}
     for value in before_row.items:
-        if not isinstance(value.detail, ir.ArrayArgument) and all(a in found for a in value.args):
+        is_local = value.op in but or isinstance(value.detail, ir.ArrayArgument)
+        if not is_local and all(a in found for a in value.args):
             found[value] = None
     return found
 
@@ -221,11 +226,11 @@ def _type(thing: ir.Value | ir.Variable) -> str:
     return _TYPES[thing.type]
 
 
-def _constant(value: ir.Value) -> str:
+def _constant(value: ir.Value, number: Any) -> str:
     if value.type == ir.BOOL:
-        return str(value.detail).lower()
+        return "true" if number else "false"
     if value.type not in ir.FLOATS:
-        return f"{_type(value)}({int(value.detail) % (1 << 32)}u)"
-    if not math.isfinite(number := float(value.detail)):
+        return f"{_type(value)}({int(number) % (1 << 32)}u)"
+    if not math.isfinite(number):
         return f"{_type(value)}(uintBitsToFloat({np.float32(number).view(np.uint32)}u))"
-    return f"({number!r}{'lf' * (value.type == ir.F64)})"
+    return f"({float(number)!r}{'lf' * (value.type == ir.F64)})"

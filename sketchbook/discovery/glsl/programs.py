@@ -68,10 +68,12 @@ _REWRITES = (
     (r"\bmain(?=\s*\()", "user_main"),
     (r"(?m)^[ \t]*#[ \t]*(version|extension)\b.*", ""),
     (r"(\bmainImage\s*\(\s*)out\b", r"\1inout"),
-    (r"\b(?:varying|in)[ \t]+vec2[ \t]+(v_texcoord|vTexCoord)[ \t]*;", r"\t#define \1 sb_place"),
 )
 _OWN_OUTPUT = re.compile(
-    r"(?m)^[ \t]*(?:layout[ \t]*\(.*?\)[ \t]*)?out[ \t]+(?:\w+p[ \t]+)?vec4[ \t]+(\w+)[ \t]*;"
+    r"(?:layout[ \t]*\(.*?\)[ \t]*)?\bout[ \t]+(?:\w+p[ \t]+)?vec4[ \t]+(\w+)[ \t]*;"
+)
+_OWN_PLACE = re.compile(
+    r"\b(?:varying|in)[ \t]+(?:\w+p[ \t]+)?vec2[ \t]+(v_texcoord|vTexCoord|vUv)[ \t]*;"
 )
 _NEWER_WORDS = re.compile(
     r"\b(filter|smooth|flat|active|common|partition|sample|patch|centroid)\b"
@@ -127,8 +129,10 @@ class Program:
 class _Stage:
     def __init__(self, start: str, declarations: str, lines: list[Line], main: str) -> None:
         code = COMMENT.sub(_line_breaks, "\n".join(line.text for line in lines))
-        if start.startswith(_FRAGMENT):
-            code = _OWN_OUTPUT.sub(r"#define \1 sb_color", code)
+        for declaration, ours in ((_OWN_OUTPUT, "sb_color"), (_OWN_PLACE, "sb_place")):
+            if start.startswith(_FRAGMENT) and (found := declaration.search(code)):
+                declarations += f"\n#define {found[1]} {ours}"
+                code = code.replace(found[0], "", 1)
         for pattern, replacement in _REWRITES:
             code = re.sub(pattern, replacement, code)
         for name in {*_NEWER_FUNCTIONS.findall(code)}:
