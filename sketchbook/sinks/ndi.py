@@ -31,14 +31,12 @@ class NdiSender:
         picture.set_frame_rate(output.fps)
         picture.set_fourcc(ndi.FourCC.BGRX)
         self._sender.set_video_frame(picture)
-        self._has_sound = output.sound
-        if output.sound:
-            sound = ndi.AudioSendFrame(MOST_SAMPLES)
-            sound.sample_rate, sound.num_channels = SAMPLE_RATE, 2
-            self._sender.set_audio_frame(sound)
+        sound = ndi.AudioSendFrame(MOST_SAMPLES)  # Without one, cyndilib crashes on a refusal.
+        sound.sample_rate, sound.num_channels = SAMPLE_RATE, 2
+        self._sender.set_audio_frame(sound)
         try:
             self._sender.open()
-        except (MemoryError, AttributeError):  # as cyndilib reports any refusal
+        except MemoryError:  # as cyndilib reports any refusal
             raise SketchbookError(
                 f"NDI refuses to send as {name!r}. Another sender on this machine may have that name."
             ) from None
@@ -47,7 +45,7 @@ class NdiSender:
         self._sender.write_video(np.require(frame, requirements=["C", "W"]).view(np.uint8).ravel())
 
     def hear(self, samples: Samples) -> None:
-        for first in range(0, len(samples) if self._has_sound else 0, MOST_SAMPLES):
+        for first in range(0, len(samples), MOST_SAMPLES):
             self._sender.write_audio(samples[first : first + MOST_SAMPLES].T.copy())
 
     def close(self) -> None:
