@@ -109,6 +109,7 @@ def _delay(screen: rig.Rig, address: str, turned: list[float]) -> dict:
 def streams():
     with rig.screen() as screen, _udp() as (address, turned):
         yield "720p30 over UDP, sent to screen", _delay(screen, address, turned)
+        screen.warm("refract", f"--set=image={address}")
         words = "run", "refract", "--seconds", 12
         yield "refract", screen.play(*words)
         yield "refract, 720p30 H.264", screen.play(*words, f"--set=image={address}")

@@ -101,11 +101,7 @@ class EngineProcess:
         library.learn(answer.files)
         addresses.logins.update(answer.logins)
         if answer.error:
-            raise (
-                answer.error
-                if isinstance(answer.error, SketchbookError)
-                else SketchbookError(answer.error)
-            )
+            raise answer.error
         return answer.value
 
     def close(self) -> None:

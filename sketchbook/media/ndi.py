@@ -10,7 +10,7 @@ import numpy as np
 from sketchbook.errors import SketchbookError, unknown
 
 SEARCH_SECONDS = 2.0
-SILENT_SECONDS = 2.0
+SILENT_SECONDS, POLL_SECONDS = 3.0, 0.002
 
 
 def library() -> Any:
@@ -35,9 +35,9 @@ def list_sources() -> list[str]:
 
 
 def ndi_frames(name: str) -> Iterator[av.VideoFrame]:
-    """Until the source falls silent."""
+    """Until the source goes."""
     ndi = library()
-    finder, picture = ndi.Finder(), ndi.VideoRecvFrame(max_buffers=2)
+    finder, picture = ndi.Finder(), ndi.VideoFrameSync()
     source = finder.get_source(_find(finder, name))
     receiver = ndi.Receiver(
         color_format=ndi.RecvColorFormat.RGBX_RGBA,
@@ -45,17 +45,20 @@ def ndi_frames(name: str) -> Iterator[av.VideoFrame]:
         allow_video_fields=False,
         recv_name="sketchbook",
     )
-    receiver.set_video_frame(picture)
+    # cyndilib gives every receiver a frame synchroniser, which takes most frames from `receive`.
+    receiver.frame_sync.set_video_frame(picture)
     receiver.set_source(source)
-    video, came_at = ndi.receiver.ReceiveFrameType.recv_video, time.monotonic()
+    stamp, came_at = None, time.monotonic()
     try:
-        while time.monotonic() - came_at < SILENT_SECONDS:
-            if receiver.receive(video, 200) == video:
-                data = np.empty(picture.get_buffer_size(), np.uint8)
-                picture.fill_p_data(data)
-                rows = data.reshape(picture.yres, -1, 4)[:, : picture.xres]
+        while (waited := time.monotonic() - came_at) < SILENT_SECONDS:
+            receiver.frame_sync.capture_video()
+            is_new = picture.get_timestamp_posix() != stamp
+            # A source may send a slide only once.
+            if picture.xres and (is_new or (waited > 1 and receiver.get_num_connections())):
+                stamp, came_at = picture.get_timestamp_posix(), time.monotonic()
+                rows = picture.get_array().reshape(picture.yres, -1, 4)[:, : picture.xres]
                 yield av.VideoFrame.from_numpy_buffer(rows, "rgba")
-                came_at = time.monotonic()
+            time.sleep(POLL_SECONDS)
     finally:
         receiver.disconnect()
 

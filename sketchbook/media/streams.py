@@ -65,6 +65,7 @@ def _opened(address: str) -> InputContainer:
         return cameras.open_camera(address)
     if scheme == "udp":
         form, options = "mpegts", {"overrun_nonfatal": "1", "buffer_size": str(1 << 22)}
+        options |= {"fflags": "noparse+nofillin"}  # See `_decoded`.
         options |= _own_interface(urlsplit(address).hostname or "")
     else:
         form, options = "rtsp", {"rtsp_flags": "prefer_tcp", "allowed_media_types": "video"}
@@ -93,12 +94,17 @@ def _decoded(container: InputContainer) -> Iterator[av.VideoFrame]:
     stream = container.streams.video[0]
     stream.codec_context.options = dict(_LIMIT)
     stream.codec_context.thread_type = "SLICE"  # Each frame thread would hold a frame back.
+    # FFmpeg's parser holds each frame until the next begins. Senders of these two codecs put one
+    # frame in each packet anyway, so only the others are parsed.
+    codec = stream.codec_context
+    parses = container.format.name == "mpegts" and codec.name not in ("h264", "hevc")
     came_at = time.monotonic()
     while time.monotonic() - came_at < SILENT_SECONDS:
         try:
             for packet in container.demux(stream):
                 with suppress(av.FFmpegError):  # A damaged packet costs only its own frame.
-                    yield from stream.decode(packet)
+                    for part in codec.parse(bytes(packet)) if parses else [packet]:
+                        yield from codec.decode(part)
                 came_at = time.monotonic()
             return
         except av.BlockingIOError:  # macOS's cameras do not wait for the next frame.

@@ -62,8 +62,8 @@ def play_with_others():
         listing = pool.submit(subprocess.run, [*COMMAND, "devices"], capture_output=True, text=True)
         show.hears("sees 800000")  # its own picture, by way of NDI
         colour, peaks = received("desk")
-        assert np.abs(colour - (200, 100, 50)).max() <= 3
-        assert peaks == pytest.approx((0.5, 0.25), abs=0.01)
+        assert np.abs(colour - (200, 100, 50)).max() <= 5  # NDI's own rounding
+        assert peaks == pytest.approx((0.5, 0.25), abs=0.01), peaks
         show.does("sees 000080", "/echo/color", "blue")
         assert re.search(r"ndi://.* \(desk\)", listing.result().stdout)
 
@@ -80,23 +80,21 @@ def play_with_others():
 def received(name):
     import cyndilib as ndi
 
-    finder, picture, sound = ndi.Finder(), ndi.VideoRecvFrame(), ndi.AudioRecvFrame()
+    finder, picture, sound = ndi.Finder(), ndi.VideoFrameSync(), ndi.AudioFrameSync()
     (found,) = until(lambda: [each for each in finder.update_sources() if name in each])
     receiver = ndi.Receiver(
         color_format=ndi.RecvColorFormat.RGBX_RGBA,
         bandwidth=ndi.RecvBandwidth.highest,
     )
-    receiver.set_video_frame(picture)
-    receiver.set_audio_frame(sound)
+    (sync := receiver.frame_sync).set_video_frame(picture)
+    sync.set_audio_frame(sound)
     receiver.set_source(finder.get_source(found))
-    for kind in (
-        ndi.receiver.ReceiveFrameType.recv_video,
-        ndi.receiver.ReceiveFrameType.recv_audio,
-    ):
-        until(lambda kind=kind: receiver.receive(kind, 200) == kind)
+    until(lambda: sync.capture_video() or picture.xres)
     assert (picture.get_resolution(), picture.get_frame_rate()) == ((160, 90), 30)
-    picture.fill_p_data(pixels := np.empty(picture.get_buffer_size(), np.uint8))
-    return pixels.reshape(90, 160, 4)[45, 80, :3].astype(int), sound.get_read_data()[0].max(axis=1)
+    colour = picture.get_array().reshape(90, 160, 4)[45, 80, :3].astype(int)
+    until(lambda: sync.capture_audio(1600) and sound.get_array().any())
+    until(lambda: sync.capture_audio(1600) > 200)
+    return colour, np.quantile(np.abs(sound.get_array()), 0.95, axis=1)
 
 
 def test_a_missing_extra_is_named(monkeypatch):
