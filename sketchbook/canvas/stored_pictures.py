@@ -8,19 +8,18 @@ import numpy as np
 
 from sketchbook import compute
 from sketchbook.addresses import is_live, without_login
+from sketchbook.canvas.frame_scaler import FrameScaler, as_words, centred
 from sketchbook.canvas.pixels import pack, unpack
 from sketchbook.canvas.workspace import store_packed
 from sketchbook.compute.device import Precise
-from sketchbook.compute.maths import Array, Bound, f32, i32, u32
+from sketchbook.compute.maths import Array, Bound, f32, i32
 from sketchbook.compute.shaders import checked_arguments
-from sketchbook.compute.texture import FINE, opaque_pixel, sampled
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.media import live_pictures
 from sketchbook.media.clips import Clip
 
 FITS = ("cover", "contain")
 Size = tuple[int, int]
-Box = tuple[int, int, int, int]
 PictureSource = str | PathLike[str] | np.ndarray | Callable[..., Any]
 
 
@@ -34,7 +33,7 @@ class StoredPicture:
         self._source, self._fit = self._address or source, fit
         is_file = isinstance(source, str | PathLike) and not self._address
         self._clip = Clip(cast(str, source)) if is_file else None
-        self._box: Box | None = None
+        self._scaler: Any = None
         self._showing: tuple[Size, int] | None = None
         self._pixels: Array = None
 
@@ -42,7 +41,7 @@ class StoredPicture:
         return self._source, self._fit
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_showing": None, "_pixels": None}
+        return vars(self) | {"_showing": None, "_pixels": None, "_scaler": None}
 
     def pixels(self, size: Size, time: float = 0.0) -> Array:
         """(height, width) of 0xAARRGGBB, with the colours already multiplied by alpha."""
@@ -70,22 +69,20 @@ class StoredPicture:
         return self._showing and (self, self._showing)
 
     def _live_pixels(self, size: Size) -> Array:
-        """See-through until there is a frame. Frames are scaled here, where all cores can share it."""
+        """See-through until there is a frame."""
         frame = live_pictures.newest(self._address)
         showing = size, frame.number if frame else -1
         if self._showing == showing:
-            return self._pixels
-        rgba = frame.pixels() if frame else np.zeros((1, 1, 4), np.uint8)
-        fitted = self._fitted(rgba.shape[1::-1], size) if frame else (0, 0)
-        box = _centred(fitted, size)[2]
-        if self._showing is None or self._showing[0] != size or self._box != box:
-            self._pixels, self._box = compute.zeros(size[::-1], np.uint32), box
-        if not frame:  # The kernel is compiled now, and not when the first frame comes.
-            _stretch(compute.zeros((2, 2), np.uint32), np.zeros((2, 2, 4), np.uint8), (2, 2))
+            return self._scaler.pixels
+        if not self._showing or self._showing[0] != size:
+            self._scaler = FrameScaler(size)
+        if frame:
+            rgba = frame.pixels()
+            self._scaler.place(rgba, self._fitted(rgba.shape[1::-1], size))
         else:
-            _stretch(self._pixels, rgba, fitted)
+            self._scaler.clear()
         self._showing = showing
-        return self._pixels
+        return self._scaler.pixels
 
     def _fitted(self, own: Size, size: Size) -> Size:
         scale = (max if self._fit == "cover" else min)(size[0] / own[0], size[1] / own[1])
@@ -105,39 +102,8 @@ class StoredPicture:
         return np.asarray(image.resize(self._fitted(image.size, size)))
 
     def _place(self, rgba: np.ndarray, size: Size) -> None:
-        top, left, box = _centred(rgba.shape[1::-1], size)
-        compute.grid(_from_rgba, box, self._pixels, _words(rgba), top, left)
-
-
-def _centred(inner: Size, outer: Size) -> tuple[int, int, Box]:
-    """Its top and its left, and the part of `outer` that it covers."""
-    (cols, rows), (width, height) = inner, outer
-    top, left = (height - rows) // 2, (width - cols) // 2
-    return top, left, (max(top, 0), min(top + rows, height), max(left, 0), min(left + cols, width))
-
-
-def _words(rgba: np.ndarray) -> Array:
-    return compute.array(np.ascontiguousarray(rgba).view(np.uint32)[..., 0], np.uint32)
-
-
-def _stretch(pixels: Array, rgba: np.ndarray, fitted: Size) -> None:
-    if (factor := min(rgba.shape[0] // max(fitted[1], 2), rgba.shape[1] // 2)) > 1:
-        from PIL import Image  # Reading between four pixels would skip the rest.
-
-        rgba = np.array(Image.fromarray(rgba[..., :3]).reduce(factor).convert("RGBA"))
-    top, left, box = _centred(fitted, pixels.shape[::-1])
-    places = compute.Step(_place, (left, top, rgba.shape[1] / fitted[0], rgba.shape[0] / fitted[1]))
-    compute.after(sampled(_words(rgba), places), _from_live, box, pixels)
-
-
-def _place(y: int, x: int, left: int, top: int, across: float, down: float) -> Any:
-    col, row = (f32(i32(x - left)) + 0.5) * across - 0.5, (f32(y - top) + 0.5) * down - 0.5
-    return col * FINE, row * FINE, ()
-
-
-def _from_live(y: int, x: int, found: Any, pixels: Array) -> None:
-    even, odd = found[0]
-    pixels[y, x] = opaque_pixel((u32(even << 16) | (even >> 16), odd))
+        top, left, box = centred(rgba.shape[1::-1], size)
+        compute.grid(_from_rgba, box, self._pixels, as_words(rgba), top, left)
 
 
 def _from_rgba(y: int, x: int, pixels: Array, words: Array, top: int, left: int) -> None:

@@ -45,7 +45,9 @@ class Microphone:
     def close(self) -> None:
         with self._lock:
             self._closed.set()
-            self._process.kill()
+            self._process.terminate()
+        self._thread.join(1)
+        self._process.kill()
         self._thread.join()
 
     def _listen(self) -> None:

@@ -7,6 +7,7 @@ gone. Standard output carries pickles: a refusal, or the input's name and latenc
 import os
 import pickle
 import queue
+import signal
 import sys
 import time
 from typing import Any, NoReturn
@@ -14,7 +15,7 @@ from typing import Any, NoReturn
 import av
 
 from sketchbook import processes
-from sketchbook.controls.hardware import audio_inputs, portaudio
+from sketchbook.controls.hardware import audio_inputs, close_stream, portaudio
 from sketchbook.controls.soundfile import Converter
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.ports import SAMPLE_RATE, Samples
@@ -48,12 +49,15 @@ def read(name: str, waits: bool) -> NoReturn:
         Converter(stream.channels, SAMPLE_RATE),
         ("mono", "stereo")[stream.channels - 1],
     )
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         while True:
             block = blocks.get(timeout=SILENT_SECONDS)
             frame = av.AudioFrame.from_ndarray(block.reshape(1, -1), "flt", layout)
             frame.sample_rate = round(stream.samplerate)
             send(convert(frame).tobytes())
+    except KeyboardInterrupt:
+        close_stream(stream)  # JACK would stall, and the music with it, for a client that vanished.
     finally:
         os._exit(0)
 

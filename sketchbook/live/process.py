@@ -15,7 +15,6 @@ from typing import Any
 import psutil
 
 from sketchbook import addresses, processes
-from sketchbook.errors import SketchbookError
 from sketchbook.live.post_mortem import Cause, EngineLost, examine
 from sketchbook.processes import SharedBuffer, nameless_file
 from sketchbook.runner.messages import Answer, Question

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import av
-import numpy as np
 
 from sketchbook.errors import SketchbookError, unknown
 

@@ -10,8 +10,8 @@ from sketchbook.ports import SAMPLE_RATE, Frame, Output, Samples
 from sketchbook.sinks.encoders import check_size
 
 _NAME = re.compile(r'[^\\/:*?"<>|]{1,60}')
-MOST_SAMPLES = SAMPLE_RATE // 10
-"""In one packet."""
+PACKET = 400
+"""Samples. cyndilib misplaces the second channel of a packet that is not full."""
 
 
 class NdiSender:
@@ -31,9 +31,10 @@ class NdiSender:
         picture.set_frame_rate(output.fps)
         picture.set_fourcc(ndi.FourCC.BGRX)
         self._sender.set_video_frame(picture)
-        sound = ndi.AudioSendFrame(MOST_SAMPLES)  # Without one, cyndilib crashes on a refusal.
+        sound = ndi.AudioSendFrame(PACKET)  # Without one, cyndilib crashes on a refusal.
         sound.sample_rate, sound.num_channels = SAMPLE_RATE, 2
         self._sender.set_audio_frame(sound)
+        self._unsent = np.zeros((0, 2), np.float32)
         try:
             self._sender.open()
         except MemoryError:  # as cyndilib reports any refusal
@@ -45,8 +46,10 @@ class NdiSender:
         self._sender.write_video(np.require(frame, requirements=["C", "W"]).view(np.uint8).ravel())
 
     def hear(self, samples: Samples) -> None:
-        for first in range(0, len(samples), MOST_SAMPLES):
-            self._sender.write_audio(samples[first : first + MOST_SAMPLES].T.copy())
+        self._unsent = np.concatenate([self._unsent, samples])
+        while len(self._unsent) >= PACKET:
+            packet, self._unsent = np.split(self._unsent, [PACKET])
+            self._sender.write_audio(packet.T.copy())
 
     def close(self) -> None:
         self._sender.close()

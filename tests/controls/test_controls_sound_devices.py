@@ -92,3 +92,37 @@ print(json.dumps([errors[-20:], port.reports]))
 """)  # fmt: skip
     assert np.abs(errors).max() < 0.1
     assert not reports
+
+
+def test_an_input_is_picked_up_when_it_returns(server):
+    need("jack_metro", "jack_lsp")
+    reports = child(server, f"""
+import os
+
+def sing(pitch):
+    subprocess.run(["jack_wait", "--wait"], stdout=2)
+    singer = subprocess.Popen(f"jack_metro -n singer -b 120 -f {{pitch}} -D 300".split(), stdout=2)
+    while b"singer" not in subprocess.check_output("jack_lsp"):
+        time.sleep(0.05)
+    return singer
+
+def hears(pitch):
+    return lambda: sum(abs(s.pitch - pitch) < 9 for s in port.all(Sound)) > 5
+
+first, control = sing(660), port.open("audio", "singer")
+perform(control, hears(660))
+first.terminate()
+first.wait()
+os.kill({server.process.pid}, 15)
+perform(control, lambda: "audio-lost" in port.reports)
+started = [subprocess.Popen({server.process.args!r}, stdout=2), sing(440)]
+try:
+    perform(control, hears(440))
+    control.close()
+finally:
+    for process in reversed(started):
+        process.terminate()
+        process.wait()
+print(json.dumps(port.reports))
+""")  # fmt: skip
+    assert "is back" in reports["audio-back1"]
