@@ -35,6 +35,11 @@ def four_near(grid: Array, place: Any) -> tuple[Any, ...]:
     return grid[row, col], grid[row, col + 1], grid[row, col + 2], grid[row, col + 3]
 
 
+def two_near(grid: Array, place: Any) -> tuple[Any, ...]:
+    row, col = place
+    return grid[row, col], grid[row, col + 1]
+
+
 def prefetch(values: Array, index: int) -> None:
     """Start to bring a value into the cache. It is harmless past the end."""
     return

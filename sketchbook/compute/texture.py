@@ -36,9 +36,13 @@ def sampled(picture: Array, places: Step) -> Step:
 def _locate(y: int, x: int, place: Any, rows: int, cols: int) -> Any:
     """The first of four pixels, and the weights of all four."""
     (left, across), (top, down) = _along(place[0], i32(cols)), _along(place[1], i32(rows))
+    return top * i32(cols) + left, corner_weights(across, down), place[2]
+
+
+def corner_weights(across: int, down: int) -> tuple[int, ...]:
     last = (across * down + 128) >> 8
     right, lower = across - last, down - last
-    return top * i32(cols) + left, (FINE - across - lower, right, lower, last), place[2]
+    return FINE - across - lower, right, lower, last
 
 
 def _read(y: int, x: int, located: Any, picture: Array, cols: int) -> Any:

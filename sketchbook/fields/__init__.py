@@ -1,7 +1,9 @@
 """The field core. It works alone, from a script or a notebook, and does no drawing."""
 
 from sketchbook.fields import flows
+from sketchbook.fields.drawing import Drawing
 from sketchbook.fields.flows import Flow
+from sketchbook.fields.fluid import Fluid
 from sketchbook.fields.modes import plate_modes
 from sketchbook.fields.noise import noise_map
 from sketchbook.fields.particles import Particles
@@ -13,7 +15,9 @@ from sketchbook.fields.swell import Swell
 from sketchbook.fields.wave import Wave
 
 __all__ = [
+    "Drawing",
     "Flow",
+    "Fluid",
     "Membrane",
     "Particles",
     "Plate",

@@ -90,18 +90,25 @@ def _from_grid(
     return east * (1 / UNIT), south * (1 / UNIT / 65536)
 
 
-def _pack_wind(y: int, x: int, packed: Array, vectors: Array) -> None:
-    packed[y, x] = _packed(vectors[y, x, 0], vectors[y, x, 1])
+def _pack_vectors(y: int, x: int, packed: Array, vectors: Array, scale: float) -> None:
+    packed[y, x] = _packed(vectors[y, x, 0] * scale, vectors[y, x, 1] * scale)
+
+
+def velocity(vectors: Array, size: Sequence[float], unit: float = 1.0) -> Flow:
+    """A (rows, cols, 2) grid of x and y that spans the world, such as a fluid's, over `unit`."""
+    vectors = compute.array(vectors)
+    if vectors.shape[2:] != (2,) or min(vectors.shape) < 2:
+        raise SketchbookError(f"Velocities have the shape (rows, cols, 2), not {vectors.shape}.")
+    packed = compute.zeros(vectors.shape[:2], np.int32)
+    compute.grid(_pack_vectors, packed.shape, packed, vectors, 1 / unit)
+    return Flow(_from_grid, compute.flat(packed), packed.shape, float(vectors.shape[1] / size[0]))
 
 
 def wind(vectors: np.ndarray, size: Sequence[float]) -> Flow:
     """A (rows, cols, 2) map of x and y, stretched over the world, and scaled to a mean of 1."""
     vectors = np.asarray(vectors, np.float64)
     vectors = np.tile(vectors, [1 + (side == 1) for side in vectors.shape])
-    vectors = vectors / (np.hypot(vectors[..., 0], vectors[..., 1]).mean() or 1)
-    packed = compute.zeros(vectors.shape[:2], np.int32)
-    compute.grid(_pack_wind, packed.shape, packed, compute.array(vectors))
-    return Flow(_from_grid, compute.flat(packed), packed.shape, float(vectors.shape[1] / size[0]))
+    return velocity(vectors / (np.hypot(vectors[..., 0], vectors[..., 1]).mean() or 1), size)
 
 
 def _slopes(y: int, x: int, packed: Array, field: Array, down: float, along: float) -> None:

@@ -1,12 +1,16 @@
-"""A pool's walls and lenses, kept with soft edges so that they can be drawn sharp at any size."""
+"""Walls and lenses, kept with soft edges so that they can be drawn sharp at any size."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from sketchbook import compute
 from sketchbook.errors import SketchbookError
 
+Place = Sequence[float] | np.ndarray
 FASTEST = 1.4
 """With the pool's Courant number of 0.5, this keeps the fastest cell under 1/√2."""
 EDGE_CELLS = 3.0
@@ -15,6 +19,15 @@ EDGE_CELLS = 3.0
 def check_finite(what: str, at: Any, to: Any, *others: float) -> None:
     if not all(map(math.isfinite, (*at, *(at if to is None else to), *others))):
         raise SketchbookError(f"{what} was given NaN or infinity.")
+
+
+def checked_grid(values: ArrayLike, shape: tuple[int, ...], what: str) -> np.ndarray:
+    checked = np.asarray(compute.to_numpy(values), np.float32)
+    if checked.shape != shape:
+        raise SketchbookError(f"The {what} have shape {checked.shape}, not {shape}.")
+    if not np.isfinite(checked).all():
+        raise SketchbookError(f"The {what} hold NaN or infinity.")
+    return checked
 
 
 def distance_to_stroke(x: Any, y: Any, start: Any, end: Any) -> Any:
@@ -88,6 +101,27 @@ class Obstacles:
         level = np.asarray(soft) / 255
         self.solid[:] = np.where(exact, np.maximum(level, 0.51), np.minimum(level, 0.49))
         self.version += 1
+
+
+class Walled:
+    """A field in which walls can be drawn."""
+
+    obstacles: Obstacles
+    drawn = 0
+    """How many of a `Drawing`'s calls it has had."""
+
+    def wall(self, at: Place, to: Place | None = None, radius: float = 0.006) -> None:
+        self.obstacles.paint(at, to, radius, solid=1.0)
+
+    def erase(self, at: Place, to: Place | None = None, radius: float = 0.03) -> None:
+        self.obstacles.paint(at, to, radius, solid=0.0, speed=1.0)
+
+    def set_walls(self, mask: ArrayLike) -> None:
+        """Build walls where a mask of any size is true. It is centred and scaled to fit.
+
+        Floats in the obstacles' own shape make a wall where they pass 0.5, with a smoother edge.
+        """
+        self.obstacles.set_walls(np.asarray(mask))
 
 
 def _slowness(speed: Any) -> Any:

@@ -9,7 +9,8 @@ import numpy as np
 from sketchbook import compute
 from sketchbook.compute.maths import Array, bilinear, f32, hypot, sqrt
 from sketchbook.fields.modes import plate_modes
-from sketchbook.fields.wave import Place, Wave
+from sketchbook.fields.obstacles import Place
+from sketchbook.fields.wave import Wave
 
 FILL = 0.95
 """The share of the world's height or width that a plate's grid takes."""

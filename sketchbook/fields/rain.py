@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from sketchbook.events import Hit
-from sketchbook.fields.wave import Place, Wave
+from sketchbook.fields.obstacles import Place
+from sketchbook.fields.wave import Wave
 
 MOST_DROPS = 128
 HALF_WAVE = 1.55

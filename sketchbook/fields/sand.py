@@ -20,9 +20,9 @@ from sketchbook.compute.maths import (
     sqrt,
     where,
 )
+from sketchbook.fields.obstacles import Place
 from sketchbook.fields.particles import checked_count
 from sketchbook.fields.plate import Vibrating
-from sketchbook.fields.wave import Place
 
 HOPS_A_SECOND = 60
 

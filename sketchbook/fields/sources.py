@@ -16,7 +16,7 @@ RAMP_PERIODS = 3
 
 @dataclass(eq=False)
 class WaveSource:
-    """Frequency (Hz), amplitude and phase (radians) may be changed while it runs.
+    """Frequency (Hz), amplitude, phase (radians) and velocity may be changed while it runs.
 
     The amplitude is that of a line's plane wave, or of a point's rings one wavelength out.
     """
@@ -28,9 +28,18 @@ class WaveSource:
     phase: float = 0.0
     turns: float = 0.0
     """Periods so far. Counting them keeps the wave unbroken when the frequency changes."""
+    velocity: tuple[float, float] = (0.0, 0.0)
+    """As a share of the waves' own speed: past 1, it outruns them."""
 
     def near(self, at: Any, to: Any, radius: float) -> bool:
         return bool(distance_to_stroke(*self.start, at, at if to is None else to) <= radius)
+
+    def distance_to(self, at: Any) -> float:
+        return float(distance_to_stroke(at[0], at[1], self.start, self.end or self.start))
+
+    def shift(self, right: float, down: float) -> None:
+        self.start = float(self.start[0] + right), float(self.start[1] + down)
+        self.end = self.end and (float(self.end[0] + right), float(self.end[1] + down))
 
 
 class Forcing:

@@ -1,7 +1,7 @@
 """The pool as a sketch sees it: lengths in canvas heights, times in seconds."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -9,22 +9,22 @@ from numpy.typing import ArrayLike
 
 from sketchbook import compute
 from sketchbook.compute.device import in_lanes
-from sketchbook.compute.lattice import LEFT, TOP
-from sketchbook.compute.maths import Array, exp, f32, hypot, mix, sine_of_turns, where
+from sketchbook.compute.lattice import LEFT, TOP, Pushes
+from sketchbook.compute.maths import Array, exp, f32, hypot, mix, sample, sine_of_turns, where
 from sketchbook.errors import SketchbookError
-from sketchbook.fields.obstacles import Obstacles, check_finite
+from sketchbook.fields.obstacles import Obstacles, Place, Walled, check_finite, checked_grid
 from sketchbook.fields.sources import Forcing, WaveSource
 from sketchbook.fields.wave_grid import STABLE_COURANT, WaveGrid
 
-Place = Sequence[float] | np.ndarray
 MOST_SOURCES = 256
 MOST_STEPS = 100_000
 LEVELLING_STEPS = 256
 FORCED_STEPS = 64
 """Whose pushes are worked out at once."""
+MOVING_STEPS = 1
 
 
-class Wave(WaveGrid):
+class Wave(WaveGrid, Walled):
     """A pool one canvas height tall. `advance` moves it on; `step` does so in cells and steps."""
 
     def __init__(self, rows: int, cols: int, edges: str = "fixed") -> None:
@@ -87,21 +87,26 @@ class Wave(WaveGrid):
         retain = 0.25 ** (seconds / half_life)
         if self.sources:
             self._build()
-            if not (self._forcing and self._forcing.serves(self.sources)):
-                self._forcing = Forcing(
-                    self.sources, self._origin, self._state, self.obstacles, self._absorption
-                )
-            for done in range(0, steps, FORCED_STEPS):
-                count = min(steps - done, FORCED_STEPS)
-                self._step(
-                    count, courant, retain, self._forcing.advance(count, seconds * tune, courant)
-                )
+            moving = [source for source in self.sources if any(source.velocity)]
+            together = MOVING_STEPS if moving else FORCED_STEPS
+            for done in range(0, steps, together):
+                count = min(steps - done, together)
+                for source in moving:
+                    source.shift(*np.multiply(source.velocity, count * courant / self.rows))
+                self._step(count, courant, retain, self._pushes(count, seconds * tune, courant))
         else:
             self.step(steps, courant, retain)
         self._unlevelled += steps
         if self.sources or self._unlevelled >= LEVELLING_STEPS:
             self._unlevelled = 0
             self._level()
+
+    def _pushes(self, steps: int, seconds: float, courant: float) -> Pushes:
+        if not (self._forcing and self._forcing.serves(self.sources)):
+            self._forcing = Forcing(
+                self.sources, self._origin, self._state, self.obstacles, self._absorption
+            )
+        return self._forcing.advance(steps, seconds, courant)
 
     def step(self, steps: int = 1, courant: float = 0.5, retain: float = 1.0) -> None:
         self._build()
@@ -173,8 +178,19 @@ class Wave(WaveGrid):
         ]
         return self.sources[-1]
 
-    def wall(self, at: Place, to: Place | None = None, radius: float = 0.006) -> None:
-        self.obstacles.paint(at, to, radius, solid=1.0)
+    def source_near(self, at: Place, radius: float) -> int | None:
+        """Which of the `sources` is nearest to a place, if any is within the radius."""
+        gaps = [source.distance_to(at) for source in self.sources]
+        return gaps.index(min(gaps)) if gaps and min(gaps) <= radius else None
+
+    def drag(self, source: int, at: Place, to: Place) -> None:
+        """Move one of the `sources`, if it is still there, as far as from one place to another."""
+        check_finite("A drag", at, to)
+        for each in self.sources[source : source + 1]:
+            each.shift(to[0] - at[0], to[1] - at[1])
+
+    def height_at(self, at: Place) -> float:
+        return float(sample(self._height, *at))
 
     def lens(
         self, at: Place, to: Place | None = None, radius: float = 0.2, speed: float = 0.5
@@ -184,19 +200,12 @@ class Wave(WaveGrid):
 
     def erase(self, at: Place, to: Place | None = None, radius: float = 0.03) -> None:
         """Remove walls, lenses and point sources."""
-        self.obstacles.paint(at, to, radius, solid=0.0, speed=1.0)
+        super().erase(at, to, radius)
         self.sources = [s for s in self.sources if s.end or not s.near(at, to, radius)]
-
-    def set_walls(self, mask: ArrayLike) -> None:
-        """Build walls where a mask of any size is true. It is centred and scaled to fit.
-
-        Floats in the pool's own shape make a wall where they pass 0.5, with a smoother edge.
-        """
-        self.obstacles.set_walls(np.asarray(mask))
 
     def set_speed(self, speed: ArrayLike) -> None:
         """Give each cell a relative speed, up to 1.4."""
-        self.obstacles.set_speed(self._checked(speed, "speeds"))
+        self.obstacles.set_speed(checked_grid(speed, self.shape, "speeds"))
 
     def is_spoiled(self) -> bool:
         """A pool that was driven past its limit on purpose is a lesson, not a fault."""

@@ -1,7 +1,6 @@
 """The wave solver, in cells and steps."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +20,7 @@ from sketchbook.compute.lattice import (
 from sketchbook.compute.maths import Array
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.fields import wave_cell
+from sketchbook.fields.obstacles import checked_grid
 
 LAYER = 16
 EDGES = {"fixed": (ZERO, -1), "free": (MIRROR, 0), "open": (ZERO, LAYER), "wrap": (WRAP, 0)}
@@ -61,7 +61,7 @@ class WaveGrid:
 
     def set_height(self, heights: ArrayLike) -> None:
         """Replace the surface with one at rest."""
-        heights, state = compute.array(self._checked(heights, "heights")), self._state
+        heights, state = compute.array(checked_grid(heights, self.shape, "heights")), self._state
         self.clear()
         ring = int(self.edges == "fixed")
         box = ring, self.rows - ring, ring, self.cols - ring
@@ -142,14 +142,6 @@ class WaveGrid:
         with np.errstate(all="ignore"):
             now, before = compute.to_numpy(sums).sum(axis=1) / (state.rows * state.cols)
         return float(now), float(before)
-
-    def _checked(self, values: Any, what: str) -> np.ndarray:
-        values = np.asarray(compute.to_numpy(values), np.float32)
-        if values.shape != self.shape:
-            raise SketchbookError(f"The {what} have shape {values.shape}, not {self.shape}.")
-        if not np.isfinite(values).all():
-            raise SketchbookError(f"The {what} hold NaN or infinity.")
-        return values
 
 
 def _absorption(length: int, start: int, cells: int) -> np.ndarray:

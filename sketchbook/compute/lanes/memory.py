@@ -191,15 +191,14 @@ def _put(typing: Any, values: Any, index: Any, parts: Any) -> Any:
     return types.none(values, index, parts), generate
 
 
-@intrinsic
-def _four_near(typing: Any, grid: Any, place: Any) -> Any:
+def _near(taps: int, grid: Any, place: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         row = _LastAxis(context, builder, signature.args, args)
-        first, last = row.offset(0), builder.sub(row.length, LONG(WIDTH + 3))
+        first, last = row.offset(0), builder.sub(row.length, LONG(WIDTH + taps - 1))
         first = builder.select(builder.icmp_signed("<", first, last), first, last)
         picks = builder.sub(row.index, repeated(builder, builder.trunc(first, WORD)))
         vector, found = context.get_value_type(Lanes(grid.dtype)), []
-        for tap in range(4):
+        for tap in range(taps):
             near, picked = row.load(builder.add(first, LONG(tap)), vector), vector(None)
             for lane in map(WORD, range(WIDTH)):  # LLVM makes one instruction of this.
                 value = builder.extract_element(near, builder.extract_element(picks, lane))
@@ -207,7 +206,17 @@ def _four_near(typing: Any, grid: Any, place: Any) -> Any:
             found.append(picked)
         return context.make_tuple(builder, signature.return_type, found)
 
-    return types.UniTuple(Lanes(grid.dtype), 4)(grid, place), generate
+    return types.UniTuple(Lanes(grid.dtype), taps)(grid, place), generate
+
+
+@intrinsic
+def _four_near(typing: Any, grid: Any, place: Any) -> Any:
+    return _near(4, grid, place)
+
+
+@intrinsic
+def _two_near(typing: Any, grid: Any, place: Any) -> Any:
+    return _near(2, grid, place)
 
 
 @intrinsic
@@ -228,5 +237,6 @@ STAND_INS = {
     access.square: _square,
     access.put: _put,
     access.four_near: _four_near,
+    access.two_near: _two_near,
     access.prefetch: _prefetch,
 }
