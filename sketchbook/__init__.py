@@ -22,6 +22,7 @@ _HOMES = {
     "app.live_show": "run",
     "app.rendering": "render",
     "canvas": "Canvas",
+    "canvas.camera": "Camera",
     "canvas.palettes": "Palette palette",
     "canvas.pictures": "Picture shader",
     "canvas.patterns": "clouds gradient osc shape solid voronoi",
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from sketchbook.app.live_show import run as run
     from sketchbook.app.rendering import render as render
     from sketchbook.canvas import Canvas as Canvas
+    from sketchbook.canvas.camera import Camera as Camera
     from sketchbook.canvas.palettes import Palette as Palette
     from sketchbook.canvas.palettes import palette as palette
     from sketchbook.canvas.patterns import clouds as clouds

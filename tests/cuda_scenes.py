@@ -8,7 +8,7 @@ import numpy as np
 
 import sketchbook as sb
 from sketchbook import compute, events, testing
-from sketchbook.fields import Swell, Wave
+from sketchbook.fields import Fluid, Swell, Wave
 
 PLAY = {1: [events.Move(0.8, 0.5, True)], 2: [events.Move(0.9, 0.55, False), events.Hit("", 330.0)]}
 
@@ -108,6 +108,31 @@ def water():
     return packed(canvas)
 
 
+def huddle(i, rows, flock):
+    total = sb.vec2(0)
+    for j in sb.near(flock, rows[i, 0], rows[i, 1]):
+        total += sb.vec2(rows[j, 0], 1)
+    return total
+
+
+def neighbours():
+    rows = sb.array(np.random.default_rng(7).random((30, 2)))
+    sb.each_particle(huddle, rows, sb.neighbours(rows, 0.3))
+    return sb.to_numpy(rows)
+
+
+def ink_and_lake():
+    canvas, fluid = sb.Canvas((32, 18)), Fluid(5, 9, "chimney", fine=2)
+    fluid.stir((0.8, 0.5), (1, 1), 0.3)
+    fluid.pour((0.8, 0.5), "orange", 0.3)
+    for _ in range(2):
+        fluid.advance(1 / 30, viscosity=0.01, swirl=2, buoyancy=1)
+    canvas.begin(0.0, 1 / 60, 0.0)
+    canvas.dye(fluid)
+    canvas.perspective(fluid.colors()[..., 0], relief=0.05, opacity=0.5)
+    return packed(canvas)
+
+
 def packed(canvas):
     return sb.to_numpy(canvas.compositor.pixels).view(np.uint8).reshape(18, 32, 4).copy()
 
@@ -120,11 +145,13 @@ FIELDS = {
     "open": lambda: waves("open", shape=(20, 40), steps=4),
     "shaders": shaders,
     "functions": shader_functions,
+    "neighbours": neighbours,
 }
 PICTURES = {
     "marks": marks,
     "water": water,
     "chains": chains,
+    "ink and lake": ink_and_lake,
     "flow": lambda: sketch("flow", count=60, field="classic", width=0.01),
     "chladni": lambda: sketch(Path(__file__).parent / "samples" / "small_plate.py"),
 }

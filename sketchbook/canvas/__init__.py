@@ -9,14 +9,28 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.canvas import colors_of, heatmap, marks, operations, optics, plates, trails, water
+from sketchbook.canvas import (
+    colors_of,
+    dye,
+    heatmap,
+    lake,
+    marks,
+    operations,
+    optics,
+    plates,
+    surface_plot,
+    trails,
+    water,
+)
+from sketchbook.canvas.camera import Camera
 from sketchbook.canvas.compositor import HALF_LIVES_TO_VANISH, Compositor, kept
 from sketchbook.canvas.pictures import Picture, Previous
 from sketchbook.canvas.pictures import shader as picture_of
 from sketchbook.canvas.workspace import Workspace
 from sketchbook.compute import Array, Scatter, Step
 from sketchbook.errors import SketchbookError, unknown
-from sketchbook.fields import Particles, Sand, Wave
+from sketchbook.fields import Fluid, Particles, Sand
+from sketchbook.fields.obstacles import Walled
 from sketchbook.fields.plate import Vibrating
 from sketchbook.params import rgb, rgba
 from sketchbook.ports import Remarks
@@ -113,12 +127,66 @@ class Canvas:
         """A surface lit by the moon. `relief` is how many canvas heights a height of 1 is."""
         water.draw(self.compositor, height, palette, float(relief), float(glints), blend, opacity)
 
-    def obstacles(self, pool: Wave) -> None:
-        """A pool's walls, lenses and point sources."""
+    def perspective(
+        self, height: Array, camera: Camera | None = None, *, relief: float = 0.006,
+        sky: Picture | None = None, floor: Picture | None = None, depth: float = 0.12,
+        index: float = 1.333, caustics: float = 1.0, swell: float = 1.0, repeat: bool = False,
+        walls: Walled | None = None, scale: float = 0.5, opacity: float = 1.0, blend: str = "over",
+    ) -> None:  # fmt: skip
+        """Any grid as water that reaches to the horizon, under a `sky` and `depth` over a `floor`.
+
+        `relief` is how many canvas heights a height of 1 is. Beyond the grid lies only the `swell`,
+        unless it is to `repeat`, mirrored. The `walls` of a pool stand in it. It is worked out at a
+        `scale` of the canvas's size.
+        """
+        if not (index >= 1 and depth >= 0):
+            raise SketchbookError("Water needs an index of 1 or more and a depth of 0 or more.")
+        with self.workspace.in_use():
+            above = None if sky is None else _a_picture(sky).bound()
+        below = None if floor is None else self._pixels(floor)
+        focus = min(max(float(caustics), 0.0), 1.0)
+        look = lake.Look(float(depth), float(index), focus, float(swell), bool(repeat))
+        lake.draw(
+            self.compositor, height, float(relief), camera or Camera(), above, below, look,
+            walls.obstacles if walls else None, self._time, _a_scale(scale), blend, opacity,
+        )  # fmt: skip
+
+    def surface(
+        self, height: Array, camera: Camera | None = None, palette: str = "tide", low: float = -1.0,
+        high: float = 1.0, *, relief: float = 0.05, mask: Array = None,
+        scale: float = surface_plot.SCALE, opacity: float = 1.0, blend: str = "over",
+    ) -> None:  # fmt: skip
+        """Any grid as a lit surface, coloured from `low` to `high`.
+
+        It is cut away where `mask`, a grid that spans the canvas, is under a half.
+        """
+        if low == high or not relief:
+            raise SketchbookError("A surface's low and high must differ, and its relief not be 0.")
+        surface_plot.draw(
+            self.compositor, height, (0.0, 0.0, *self.size), float(relief),
+            camera or surface_plot.CAMERA, palette, (float(low), float(high)), mask, _a_scale(scale),
+            blend, opacity,
+        )  # fmt: skip
+
+    def dye(
+        self, fluid: Fluid, look: str = "light", background: Color = "#000000", *,
+        exposure: float = 1.0, shading: float = 1.0, glow: float = 0.5, opacity: float = 1.0,
+        blend: str = "over",
+    ) -> None:  # fmt: skip
+        """A fluid's dye, as `light` on a dark background or as a `stain` on a bright one."""
+        if look not in dye.LOOKS:
+            raise unknown("look", look, dye.LOOKS)
+        if not min(exposure, shading, glow) >= 0:
+            raise SketchbookError("dye needs an exposure, shading and glow of 0 or more.")
+        amounts = float(exposure), float(shading), float(glow)
+        dye.draw(self.compositor, fluid, look, rgb(background), *amounts, blend, opacity)
+
+    def obstacles(self, pool: Walled) -> None:
+        """The walls of a pool or a fluid, and a pool's lenses and point sources."""
         onto, things = self.compositor, pool.obstacles
         if things.version:
             onto.paint(colors_of.straight, water.obstacle_picture(onto, things))
-        self.dots([s.start for s in pool.sources if not s.end], 0.005, "#fff4dc")
+        self.dots([s.start for s in getattr(pool, "sources", ()) if not s.end], 0.005, "#fff4dc")
 
     @property
     def previous(self) -> Picture:
@@ -166,15 +234,24 @@ class Canvas:
         view: str = "amplitude",
         palette: str = "sepia",
         *,
+        camera: Camera | None = None,
         blend: str = "over",
     ) -> None:
-        """A plate's `amplitude`, with its still lines bright, or its `bending`, in slow motion."""
+        """A plate's `amplitude`, with its still lines bright, or its `bending`, in slow motion.
+
+        `surface` is its bending as a camera sees it.
+        """
+        swing = math.cos(2.4 * self._time)
         if view == "amplitude":
             plates.amplitude(self.compositor, plate, palette, blend)
         elif view == "bending":
-            plates.bending(self.compositor, plate, math.cos(2.4 * self._time), palette, blend)
+            plates.bending(self.compositor, plate, swing, palette, blend)
+        elif view == "surface":
+            plates.surface(
+                self.compositor, plate, swing, camera or surface_plot.CAMERA, palette, blend
+            )
         else:
-            raise unknown("view", view, ("amplitude", "bending"))
+            raise unknown("view", view, ("amplitude", "bending", "surface"))
 
     def shade(
         self, shader: Callable[..., Any], *args: Any, scale: float = 1.0, samples: int = 1,
@@ -244,6 +321,12 @@ def _a_picture(picture: Picture) -> Picture:
     if not isinstance(picture, Picture):
         raise SketchbookError(f"Expected an sb.Picture, not {type(picture).__name__}.")
     return picture
+
+
+def _a_scale(scale: float) -> float:
+    if not 0 < scale <= 1:
+        raise SketchbookError(f"A scale is above 0 and up to 1, not {scale}.")
+    return float(scale)
 
 
 @lru_cache(maxsize=8)

@@ -13,15 +13,32 @@ SPREADS = (1, 2, 4)
 
 
 def paint(onto: Compositor, pixels: Array, strength: float, gain: float) -> None:
-    shape = ROWS, min(max(round(ROWS * onto.width / onto.height), 1), 4 * ROWS)
-    glow = tuple(onto.scratch(f"glow {c}", shape) for c in "rgb")
-    spare = tuple(onto.scratch(f"spare {c}", shape) for c in "rgb")
-    compute.grid(_bright, shape, glow, pixels, onto.height / shape[0], onto.width / shape[1])
-    for spread in SPREADS:
-        compute.grid(_blur, shape, spare, glow, spread, 0)
-        compute.grid(_blur, shape, glow, spare, 0, spread)
-    wide = tuple(stretch(onto, f"wide {c}", plane) for c, plane in zip("rgb", glow, strict=True))
-    onto.paint(_glowing, pixels, *wide, 1.6 * strength, float(gain))
+    glow = planes(onto, ROWS, onto.width / onto.height)
+    rows, cols = glow[0].shape
+    compute.grid(_bright, (rows, cols), glow, pixels, onto.height / rows, onto.width / cols)
+    onto.paint(_glowing, pixels, *spread(onto, glow, SPREADS), 1.6 * strength, float(gain))
+
+
+def planes(onto: Compositor, rows: int, aspect: float, name: str = "glow") -> tuple[Array, ...]:
+    """The small grids of red, green and blue that a glow starts from."""
+    shape = rows, min(max(round(rows * aspect), 1), 4 * rows)
+    return tuple(onto.scratch(f"{name} {c}", shape) for c in "rgb")
+
+
+def spread(
+    onto: Compositor,
+    glow: tuple[Array, ...],
+    steps: tuple[int, ...],
+    size: tuple[int, int] | None = None,
+) -> tuple[Any, ...]:
+    """Blurs them, and gives them stretched."""
+    shape = glow[0].shape
+    spare = planes(onto, shape[0], shape[1] / shape[0], "spare")
+    for step in steps:
+        compute.grid(_blur, shape, spare, glow, step, 0)
+        compute.grid(_blur, shape, glow, spare, 0, step)
+    named = zip("rgb", glow, strict=True)
+    return tuple(stretch(onto, f"wide {c}", plane, size=size) for c, plane in named)
 
 
 def _bright(y: int, x: int, glow: Any, pixels: Array, down: float, across: float) -> None:

@@ -109,7 +109,7 @@ def look_up(ramp: Array, share: float) -> tuple[float, float, float]:
 def palette(name: str | os.PathLike[str], shares: Any) -> np.ndarray:
     """The colours at these shares, from 0 to 1, of a palette: one more axis of red, green, blue."""
     places = np.nan_to_num(compute.to_numpy(shares)).clip(0, 1) * (LEVELS - 1) + 0.5
-    return colors(spelt(name)).astype(np.float32)[places.astype(int)]
+    return colors(spelt(name))[places.astype(int)].astype(np.float32)
 
 
 class Palette(Choice):

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
-from sketchbook.canvas import palettes, raster
+from sketchbook.canvas import palettes, raster, surface_plot
+from sketchbook.canvas.camera import Camera
 from sketchbook.canvas.colors_of import opaque
 from sketchbook.canvas.compositor import Compositor
 from sketchbook.canvas.pixels import dither, pack, unpack
@@ -208,3 +209,20 @@ def _bending(y: int, x: int, metal: Array, surface: Any, swing: float, ramp: Arr
     red, green, blue = palettes.look_up(ramp, 0.5 + 0.5 * level / sqrt(2.5 + level * level))
     light = 0.25 + facing
     return _on_plate(metal[y, x], red * light + gloss, green * light + gloss, blue * light + gloss)
+
+
+def surface(
+    onto: Compositor, plate: Vibrating, swing: float, camera: Camera, palette: str, blend: str
+) -> None:
+    rows, cols = plate.bend.shape
+    height, mask = (onto.scratch(name, (rows, cols)) for name in ("swung", "body"))
+    compute.grid(_swung, (rows, cols), height, mask, plate.bend, plate.distance, float(swing))
+    area = *plate.corner, cols * plate.cell, rows * plate.cell
+    ends, scale = (-2.4, 2.4), surface_plot.SCALE
+    surface_plot.draw(onto, height, area, 0.016, camera, palette, ends, mask, scale, blend, 1.0)
+
+
+def _swung(
+    y: int, x: int, height: Array, mask: Array, bend: Array, distance: Array, swing: float
+) -> None:
+    height[y, x], mask[y, x] = bend[y, x] * swing, 0.5 - 0.5 * distance[y, x]

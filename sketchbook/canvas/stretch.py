@@ -28,25 +28,28 @@ class Area(NamedTuple):
 
 
 def stretch(
-    onto: Compositor, name: str, grid: Any, area: Area | None = None, slopes: bool = False
-) -> tuple[Any, ...]:
-    """For `value_at`, and with `slopes` for `slopes_at`. With no area, it spans the canvas."""
+    onto: Compositor, name: str, grid: Any, area: Area | None = None, slopes: bool = False,
+    size: tuple[int, int] | None = None,
+) -> tuple[Any, ...]:  # fmt: skip
+    """For `value_at`, and with `slopes` for `slopes_at`. With no area, it spans the canvas.
+
+    It is read at the canvas's pixels, or at those of a picture of another `size`.
+    """
+    width, height = size or (onto.width, onto.height)
     grid = compute.array(grid)
     if len(grid.shape) != 2 or not grid.size:
         raise SketchbookError(f"A field needs rows and columns, not the shape {grid.shape}.")
     rows, cols = grid.shape
-    across, down, left, top = cols / onto.width, rows / onto.height, 0.0, 0.0
+    across, down, left, top = cols / width, rows / height, 0.0, 0.0
     if area:
-        across = down = 1 / (area.cell * onto.height)
+        across = down = 1 / (area.cell * height)
         left, top = area.left / area.cell, area.top / area.cell
-    wide = tuple(
-        onto.scratch(f"{name}{k}", (rows, onto.width + -onto.width % 16)) for k in range(1 + slopes)
-    )
-    firsts, weights = _columns(cols, onto.width, across, left, slopes, compute.device())
+    wide = tuple(onto.scratch(f"{name}{k}", (rows, width + -width % 16)) for k in range(1 + slopes))
+    firsts, weights = _columns(cols, width, across, left, slopes, compute.device())
     widen = _widen_near if across <= 1 and cols >= NEAR_COLUMNS else _widen
     if not onto.skipping:
-        compute.grid(widen, (rows, onto.width), wide, grid, firsts, weights)
-    return wide, down, 0.5 * down - top - 0.5, across * onto.height, down * onto.height
+        compute.grid(widen, (rows, width), wide, grid, firsts, weights)
+    return wide, down, 0.5 * down - top - 0.5, across * height, down * height
 
 
 @lru_cache(maxsize=32)
