@@ -8,7 +8,7 @@ from sketchbook.fields import Membrane, Plate, Sand
 
 class Chladni(sb.Sketch):
     shape = sb.Choice("square", ["square", "disc", "violin", "guitar", "membrane"])
-    view = sb.Choice("sand", ["sand", "amplitude", "bending"])
+    view = sb.Choice("sand", ["sand", "amplitude", "bending", "surface"])
     tour = sb.Param(True, help="Go from resonance to resonance. Setting a frequency stops it")
     dwell = sb.Param(4.0, 0.5, 30, unit="s", log=True, help="Time on each figure")
     frequency = sb.Param(1500.0, 40, 2400, unit="Hz", log=True)
@@ -19,6 +19,8 @@ class Chladni(sb.Sketch):
     color = sb.Color("#f3e3c3")
     palette = sb.Palette("auto")
     outline = sb.File(help="A picture whose figure becomes the plate")
+    orbit = sb.Param(6.0, -45, 45, unit="°/s", help="Of the camera, in the surface view")
+    tilt = sb.Param(35.0, 5, 80, unit="°", help="How far the camera looks down")
 
     def setup(self, world: sb.World) -> None:
         shape = sb.read_mask(self.outline) if self.outline else self.shape
@@ -26,18 +28,21 @@ class Chladni(sb.Sketch):
         self.plate = Membrane(world.size) if membrane else Plate(shape, world.size, pitch=40)
         self.sand = Sand(self.grains, self.plate, world.rng)
         self.playing = self.waited = 0.0  # the frequency that is sounding, and for how long
-        self.chosen = 1500.0
+        self.chosen, self.turn = 1500.0, 25.0
 
     def step(self, tick: sb.Tick) -> None:
         plate, pointer = self.plate, tick.pointer
         corner = np.array(plate.corner)
         frame = tick.size - 2 * corner
-        if pointer.down and self.tool == "drive":
-            self.driver = tuple((pointer.xy - corner) / frame)
-        elif pointer.down and self.tool == "scatter":
-            self.sand.scatter(plate, pointer.xy)
-        elif pointer.down:
-            self.sand.pour(plate, pointer.xy, 0.15 * tick.dt)
+        self.turn = (self.turn + self.orbit * tick.dt) % 360
+        xy = self.camera().ground(pointer.xy, tick.size) if self.view == "surface" else pointer.xy
+        tool = self.tool if pointer.down and xy is not None else None
+        if tool == "drive":
+            self.driver = tuple((xy - corner) / frame)
+        elif tool == "scatter":
+            self.sand.scatter(plate, xy)
+        elif tool == "pour":
+            self.sand.pour(plate, xy, 0.15 * tick.dt)
         at = corner + frame * self.driver
         if not self.playing:
             plate.drive(0, self.frequency, at)
@@ -52,6 +57,9 @@ class Chladni(sb.Sketch):
         plate.drive(tick.dt, self.playing, at)
         kick = 1 + min(sum(hit.gain for hit in tick.hits), 2) * 2
         self.sand.advance(tick.dt, plate, 0.014 * self.drive * kick, pile=0.1)
+
+    def camera(self) -> sb.Camera:
+        return sb.Camera(self.turn, self.tilt, 1.6)
 
     def choose_frequency(self, tick: sb.Tick) -> None:
         self.waited += tick.dt
@@ -111,6 +119,7 @@ class Chladni(sb.Sketch):
                 self.plate,
                 self.view,
                 own if self.palette == "auto" else self.palette,
+                camera=self.camera(),
                 blend="lighten",
             )
         canvas.plot(np.log(self.plate.curve(40, 2400)), np.log(self.playing / 40) / np.log(60))

@@ -32,6 +32,7 @@ class Flowing(sb.Sketch):
     wind = sb.File(help="A .npy of (rows, cols, 2), or webgl-wind's .png")
     terrain = sb.Input(help="Another layer's field, whose slopes the particles run down")
     ride = sb.Param(0.1, 0, 1, help="How strongly they follow the terrain")
+    velocity = sb.Input(help="Another layer's velocity, such as ink's, which carries the particles")
 
     def setup(self, world: sb.World) -> None:
         self.particles = Particles(self.count, world.size, world.rng)
@@ -43,6 +44,8 @@ class Flowing(sb.Sketch):
         self.weather = world.rng.uniform(0, 100)
 
     def current(self, tick: sb.Tick) -> Flow:
+        if (velocity := self.velocity) is not None:
+            return flows.velocity(velocity, tick.size, unit=self.speed)
         if self.terrain is not None:
             return flows.slopes(self.terrain, down=self.ride, along=self.ride * (1 - self.gather))
         if self.wind_map:

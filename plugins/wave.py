@@ -5,66 +5,129 @@ import math
 import numpy as np
 
 import sketchbook as sb
-from sketchbook.fields import Rain, Wave, noise_map
+from sketchbook.fields import Drawing, Rain, Wave, noise_map
 
 SCENES = [
-    "pool", "drum", "single-slit", "double-slit", "lens", "frosted-glass", "two-sources", "beats",
-    "ring", "array", "pulse", "standing", "cliff",
+    "pool", "drum", "single-slit", "double-slit", "grating", "lens", "frosted-glass", "prism",
+    "mirror", "ellipse", "waveguide", "two-sources", "beats", "ring", "array", "doppler",
+    "sonic-boom", "pulse", "standing", "cliff",
 ]  # fmt: skip
+PACES = {"doppler": 0.5, "sonic-boom": 1.6}
+"""Of the source, as a share of the waves' speed."""
+PALETTES = {"water": "deep", "height": "tide", "intensity": "ember", "surface": "tide"}
+PROBE_TICKS = 240
+
+
+def build_walls(pool: Wave, scene: str, width: float, x: np.ndarray, y: np.ndarray) -> None:
+    """`x` and `y` are measured from the centre."""
+    mid, cells = width / 2, pool.rows / 3
+    screen = abs(x + 0.86 * mid) < max(0.005, 1 / pool.rows)
+    if scene == "drum":
+        pool.set_walls(0.5 + (np.hypot(x, y) - 0.48 * min(width, 1)) * cells)
+    elif scene in ("pulse", "standing"):
+        pool.set_walls(np.maximum(abs(x), abs(y)) > 0.48 * min(width, 1))
+    elif "slit" in scene:
+        gaps = abs(y) < 0.07 if scene == "single-slit" else abs(abs(y) - 0.085) < 0.02
+        pool.set_walls(screen & ~gaps)
+    elif scene == "grating":
+        pool.set_walls(screen & ((abs((y + 0.04) % 0.08 - 0.04) > 0.018) | (abs(y) > 0.2)))
+    elif scene == "mirror":  # Its focus is 0.25 in front of it.
+        behind = (y * y - 0.85 * mid - x - 0.006) / np.hypot(1, 2 * y)
+        dish, ahead = np.minimum(0.006 - abs(behind), 0.46 - abs(y)), x + 0.85 * mid - 0.25
+        cap = np.minimum(0.004 - abs(np.hypot(ahead, y) - 0.0415), ahead)  # It hides the source.
+        pool.set_walls(0.5 + np.maximum(dish, cap) * cells)
+    elif scene == "ellipse":
+        foci = np.hypot(x - 0.56 * mid, y) + np.hypot(x + 0.56 * mid, y)
+        pool.set_walls(0.5 + (foci / 2 - math.hypot(0.56 * mid, 0.46 * min(width, 1))) * cells)
+    elif scene == "waveguide":
+        bend = np.clip(x / mid / 0.6, -1, 1) * math.pi / 2
+        aside = (y - 0.22 * np.sin(bend)) / np.hypot(1, 0.58 * np.cos(bend) / mid)
+        pool.set_walls(0.5 + np.minimum(0.006 - abs(abs(aside) - 0.05), 0.62 * mid - x) * cells)
+
+
+def build_glass(pool: Wave, scene: str, world: sb.World, x: np.ndarray, y: np.ndarray) -> None:
+    mid = world.centre[0]
+    if scene == "lens":
+        pool.lens((0.6 * mid, 0.5), radius=0.28, speed=0.68)
+    elif scene == "frosted-glass":
+        bumps = sb.to_numpy(noise_map(pool.shape, 7, world.rng.uniform(0, 99)))
+        pool.set_speed(1 - np.clip(0.2 + 0.22 * bumps, 0, 0.5) * np.clip((x + 0.8 * mid) * 6, 0, 1))
+    elif scene == "prism":  # The beam meets its long side at 45°, past the critical 37°.
+        inside = np.minimum(np.minimum(x + 0.3, 0.16 - y), (y + 0.16 - x) / math.sqrt(2))
+        pool.set_speed(1 - 0.4 * np.clip(0.5 + inside * pool.rows, 0, 1))
+
+
+def place_sources(pool: Wave, scene: str, mid: float) -> None:
+    if "slit" in scene or scene in ("grating", "lens", "frosted-glass"):
+        pool.source(
+            (0.01, -0.1), 1, 0.35 if scene in ("lens", "frosted-glass") else 0.9, to=(0.01, 1.1)
+        )
+    elif scene == "prism":
+        for half in (0.06, 0.09, 0.12, 0.15):  # A beam with soft sides spreads less.
+            pool.source((0.01, 0.37 - half), 1, 0.16, to=(0.01, 0.37 + half))
+    elif scene == "mirror":
+        pool.source((0.15 * mid + 0.25, 0.5), 1, 0.8)
+    elif scene == "ellipse":
+        pool.source((0.44 * mid, 0.5), 1, 0.4)
+    elif scene == "waveguide":
+        pool.source((0.01, 0.25), 1, 0.6, to=(0.01, 0.31))
+    elif scene in ("two-sources", "beats"):
+        pool.source((mid - 0.12, 0.5), 1, 0.7)
+        pool.source((mid + 0.12, 0.5), 1.1 if scene == "beats" else 1, 0.7)
+    elif scene == "ring":
+        for turn in np.arange(12) * math.tau / 12:
+            pool.source((mid + 0.33 * math.cos(turn), 0.5 + 0.33 * math.sin(turn)), 1, 0.3)
+    elif scene == "array":
+        for i in range(16):
+            pool.source((0.1, 0.5 + (i - 7.5) * 0.02), 1, 0.25)
+    elif scene in PACES:
+        pool.source((0.6 * mid / PACES[scene] ** 0.5 - 0.3, 0.5), 0.7, 0.9).velocity = (
+            PACES[scene],
+            0,
+        )
+    elif scene == "standing":
+        pool.source((mid, 0.5), 0.5, 0.5)
 
 
 class Pool(sb.Sketch):
     scene = sb.Choice("pool", SCENES)
-    view = sb.Choice("water", ["water", "height", "intensity"])
+    view = sb.Choice("water", ["water", "height", "intensity", "perspective", "surface"])
     palette = sb.Palette("auto")
     speed = sb.Param(0.2, 0.02, 1, unit="heights/s", log=True)
     damping = sb.Param(3.0, 0.2, 120, unit="s", log=True, help="Time for a wave to halve")
     rain = sb.Param(4.5, 0, 40, unit="drops/s", help="In the pool and on the drum")
     wavelength = sb.Param(0.05, 0.02, 0.3, unit="heights", log=True, help="Of the sources")
     contrast = sb.Param(1.0, 0.1, 8, log=True)
-    tool = sb.Choice("splash", ["splash", "wall", "lens", "source", "erase"])
+    tool = sb.Choice("splash", ["splash", "wall", "lens", "source", "erase", "probe"])
     brush = sb.Param(0.016, 0.004, 0.2, unit="heights", log=True, help="The wheel sets it too")
     edges = sb.Choice("open", ["open", "fixed", "free", "wrap"])
     walls = sb.File(help="A picture whose figure becomes walls")
     detail = sb.Param(540, 60, 4320, unit="rows", log=True)
     courant = sb.Param(0.7, 0.5, 0.9, help="In the cliff scene only. The limit is 0.7071")
+    probe = sb.Param(False, help="Plot the height at one place")
+    probe_at = sb.Point((0.7, 0.5), 0, 1, help="As shares of the pool's width and height")
+    orbit = sb.Param(3.0, -45, 45, unit="°/s", help="Of the camera, in perspective and surface")
+    turn = sb.Param(0.0, -180, 180, unit="°")
+    tilt = sb.Param(15.0, 3, 70, unit="°", help="How far the camera looks down")
+    distance = sb.Param(1.0, 0.4, 3, unit="heights", log=True)
+    depth = sb.Param(0.12, 0, 0.5, unit="heights", help="Of the floor, in perspective")
+    sharpness = sb.Param(0.45, 0.2, 1, help="The share of the size that a camera's view is made at")
+    sky_image = sb.File(help="A picture for the water to reflect, in perspective")
+    sky = sb.Input("picture", help="Another layer's picture, in place of that")
 
     def setup(self, world: sb.World) -> None:
         self.pool = pool = Wave.covering(world.size, self.detail, self.edges)
         (width, _), (mid, _), scene = world.size, world.centre, self.scene
         x, y = np.ogrid[: pool.cols, : pool.rows]
         x, y = (x.T + 0.5) / pool.rows - mid, (y.T + 0.5) / pool.rows - 0.5
-        if scene in ("single-slit", "double-slit", "lens", "frosted-glass"):
-            pool.source((0.01, -0.1), 1, 0.9 if "slit" in scene else 0.35, to=(0.01, 1.1))
-        if scene == "drum":
-            pool.set_walls(0.5 + (np.hypot(x, y) - 0.48 * min(width, 1)) * pool.rows / 3)
-        elif scene in ("pulse", "standing"):
-            pool.set_walls(np.maximum(abs(x), abs(y)) > 0.48 * min(width, 1))
-        elif "slit" in scene:
-            gaps = abs(y) < 0.07 if scene == "single-slit" else abs(abs(y) - 0.085) < 0.02
-            pool.set_walls((abs(x + 0.86 * mid) < max(0.005, 1 / pool.rows)) & ~gaps)
-        elif scene == "lens":
-            pool.lens((0.6 * mid, 0.5), radius=0.28, speed=0.68)
-        elif scene == "frosted-glass":
-            bumps = sb.to_numpy(noise_map(pool.shape, 7, world.rng.uniform(0, 99)))
-            pool.set_speed(
-                1 - np.clip(0.2 + 0.22 * bumps, 0, 0.5) * np.clip((x + 0.8 * mid) * 6, 0, 1)
-            )
-        if scene in ("two-sources", "beats"):
-            pool.source((mid - 0.12, 0.5), 1, 0.7)
-            pool.source((mid + 0.12, 0.5), 1.1 if scene == "beats" else 1, 0.7)
-        elif scene == "ring":
-            for turn in np.arange(12) * math.tau / 12:
-                pool.source((mid + 0.33 * math.cos(turn), 0.5 + 0.33 * math.sin(turn)), 1, 0.3)
-        elif scene == "array":
-            for i in range(16):
-                pool.source((0.1, 0.5 + (i - 7.5) * 0.02), 1, 0.25)
-        elif scene == "standing":
-            pool.source(world.centre, 0.5, 0.5)
-        elif scene == "pulse":
+        build_walls(pool, scene, width, x, y)
+        build_glass(pool, scene, world, x, y)
+        place_sources(pool, scene, mid)
+        if scene == "pulse":
             pool.set_height(9 * np.exp(-(x**2 + y**2) / 0.022**2))
         if self.walls:
             pool.set_walls(sb.read_mask(self.walls))
+        self.drawing = Drawing(scene)  # It outlasts the pool, when `edges` or `detail` changes.
         self.rain_cloud = Rain(world.size, world.rng, height=1.9)
         self.rainy = scene in ("pool", "drum", "cliff")
         self.hurry = 4.0 * bool(pool.sources)  # so that the first waves soon cross the pool
@@ -72,6 +135,8 @@ class Pool(sb.Sketch):
             self.rain_cloud.drop(world.centre - 0.1, size=2)
         elif self.rainy:
             self.rain_cloud.head_start(pool, drops=11)
+        self.sky_picture = sb.Picture(self.sky_image) if self.sky_image else None
+        self.size, self.orbited, self.held, self.readings = world.size, 0.0, None, []
 
     def step(self, tick: sb.Tick) -> None:
         pool, pointer = self.pool, tick.pointer
@@ -79,10 +144,14 @@ class Pool(sb.Sketch):
             self.brush *= 0.88**pointer.wheel
         if pointer.down:
             self.use_tool(pointer)
+        self.drawing.apply(pool)
         if self.scene == "array":
             lag = math.tau * 0.02 / self.wavelength * 0.4 * math.sin(tick.time / 2)
             for i, source in enumerate(pool.sources[:16]):
                 source.phase = (i - 7.5) * lag
+        for source in pool.sources:
+            if source.velocity[0] and source.start[0] > self.size[0] + 0.1:
+                source.shift(-self.size[0] - 0.2, 0)
         self.hurry *= 0.5 ** (tick.dt / 0.8)
         dt = tick.dt * (1 + self.hurry * min(0.2 / self.speed, 1))
         self.rain_cloud.play(tick.hits)
@@ -90,39 +159,104 @@ class Pool(sb.Sketch):
         half_life = self.damping * (1 if self.rainy else 4)
         courant = self.courant if self.scene == "cliff" else 0.5
         pool.advance(dt, self.speed, half_life, tune=self.speed / self.wavelength, courant=courant)
+        self.orbited = (self.orbited + self.orbit * tick.dt) % 360
+        if self.probe:
+            reading = float(np.nan_to_num(pool.height_at(self.size * self.probe_at)).clip(-9, 9))
+            self.readings = [*self.readings[1 - PROBE_TICKS :], reading]
+
+    def camera(self) -> sb.Camera | None:
+        turn = self.turn + self.orbited
+        if self.view == "surface":  # From higher and further, so that all of it shows.
+            return sb.Camera(turn + 25, self.tilt + 20, 1.35 * self.distance)
+        return sb.Camera(turn, self.tilt, self.distance) if self.view == "perspective" else None
+
+    def pointed_at(self, pointer: sb.Pointer) -> np.ndarray | None:
+        """The start and end of the pointer's stroke in the pool."""
+        ends = [pointer.previous, pointer.xy]
+        if camera := self.camera():
+            ends = [camera.ground(end, self.size) for end in ends]
+        if ends[0] is None or ends[1] is None:
+            return None
+        if self.view == "perspective" and self.scene == "pool":  # which is mirrored without end
+            return abs((np.array(ends) + self.size) % (2 * self.size) - self.size)
+        return np.array(ends)
 
     def use_tool(self, pointer: sb.Pointer) -> None:
-        pool, start, end = self.pool, pointer.previous, pointer.xy
-        if self.tool == "splash":
+        if (stroke := self.pointed_at(pointer)) is None:
+            return
+        pool, draw, (start, end) = self.pool, self.drawing.add, stroke
+        if pointer.pressed:
+            self.held = (
+                pool.source_near(start, 0.025) if self.tool in ("splash", "source") else None
+            )
+        if self.held is not None:
+            draw("drag", self.held, start, end)
+        elif self.tool == "splash":
             if pointer.pressed:
                 self.rain_cloud.drop(start, self.brush / 0.011)
             pool.splash(start, self.brush, 0.7, to=end)
         elif self.tool == "wall":
-            pool.wall(start, end, self.brush / 2)
+            draw("wall", start, end, self.brush / 2)
         elif self.tool == "lens":
-            pool.lens(start, end, self.brush * 4, speed=0.6)
+            draw("lens", start, end, self.brush * 4, 0.6)
         elif self.tool == "erase":
-            pool.erase(start, end, self.brush * 3)
+            draw("erase", start, end, self.brush * 3)
+        elif self.tool == "probe":
+            self.probe, self.probe_at = True, tuple(end / self.size)
         elif pointer.pressed:
-            pool.source(end, 1, 0.6)
+            draw("source", end, 1, 0.6)
 
     def draw(self, canvas: sb.Canvas) -> None:
-        pool, gain = self.pool, self.contrast
-        own = {"water": "deep", "height": "tide", "intensity": "ember"}[self.view]
-        palette, blend = own if self.palette == "auto" else self.palette, "lighten"
+        pool, gain, camera, blend = self.pool, self.contrast, self.camera(), "lighten"
+        palette = PALETTES.get(self.view) if self.palette == "auto" else self.palette
         if self.view == "water":
             canvas.water(pool.height, palette, relief=0.0056 * gain, blend=blend)
         elif self.view == "height":
             canvas.field(pool.height, palette, -0.6 / gain, 0.6 / gain, blend=blend)
-        else:
+        elif self.view == "intensity":
             canvas.field(pool.intensity, palette, 0, 0.25 / gain**2, root=True, blend=blend)
-        canvas.obstacles(pool)
+        elif self.view == "surface":
+            canvas.surface(
+                pool.height, camera, palette, -0.8 / gain, 0.8 / gain, blend=blend,
+                relief=(0.05 if self.scene == "pulse" else 0.02) * gain,
+                mask=1 - pool.obstacles.solid if pool.obstacles.version else None,
+                scale=min(1.4 * self.sharpness, 1),
+            )  # fmt: skip
+        else:
+            canvas.perspective(
+                pool.height, camera, relief=0.007 * gain, sky=self.sky or self.sky_picture,
+                depth=self.depth, repeat=self.scene == "pool", walls=pool, scale=self.sharpness,
+                blend=blend,
+            )  # fmt: skip
+        if camera:
+            self.mark(canvas, [s.start for s in pool.sources if not s.end], 0.005, "#fff4dc")
+        else:
+            canvas.obstacles(pool)
+        if self.probe and self.readings:
+            self.draw_probe(canvas)
         if self.scene == "cliff":
             canvas.caption(
                 f"Courant number {self.courant:.3f}; the limit is 0.707. Move it with + and -."
             )
         if pool.overdriven and not pool.finite:
             canvas.warn("The field has blown up: the red cells are not numbers. C recovers.")
+
+    def mark(self, canvas: sb.Canvas, places: list, radius: float, color: str) -> None:
+        camera, places = self.camera(), np.reshape(places, (-1, 2))
+        canvas.dots(camera.screen(places, self.size) if camera else places, radius, color)
+
+    def draw_probe(self, canvas: sb.Canvas) -> None:
+        """The last moments' heights, along the bottom, scaled to the largest of them."""
+        for radius, color in ((0.01, "#000000"), (0.007, "#7dff9e")):
+            self.mark(canvas, [self.size * self.probe_at], radius, color)
+        left, right = 0.3 * self.size[0], 0.7 * self.size[0]
+        canvas.strokes([(left, 0.9)], [(right, 0.9)], 0.15, "#02060c", opacity=0.8)
+        canvas.strokes([(left, 0.9)], [(right, 0.9)], 0.001, "#ffffff", opacity=0.3)
+        xs = np.linspace(left, right, PROBE_TICKS)[-len(self.readings) :]
+        largest = max(*map(abs, self.readings), 0.05)
+        curve = np.column_stack([xs, 0.9 - np.array(self.readings) * 0.06 / largest])
+        canvas.strokes(curve[:-1], curve[1:], 0.0025, "#7dff9e")
+        canvas.caption(f"Probe: {self.readings[-1]:+.2f}, on a scale of ±{largest:.2f}")
 
     @sb.action(key="c")
     def clear(self) -> None:
@@ -133,7 +267,7 @@ class Pool(sb.Sketch):
 
     raise_courant = courant.nudge(0.005, key="+")
     lower_courant = courant.nudge(-0.005, key="-")
-    splash_tool, wall_tool, lens_tool, source_tool, erase_tool = tool.keys("12345")
+    splash_tool, wall_tool, lens_tool, source_tool, erase_tool, probe_tool = tool.keys("123456")
 
     @sb.output
     def height(self) -> sb.Grid:

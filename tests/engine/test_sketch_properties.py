@@ -25,6 +25,8 @@ def any_value(name, knob, rng):
         return knob.parse([share(), share(), share()])
     if knob.kind == "point":
         return knob.parse([knob.low + share() * (knob.high - knob.low) for _ in range(2)])
+    if knob.kind == "text":
+        return str(rng.choice(["", " ", "ink", "i\nl"]))
     if name == "shape":  # The curved bodies take seconds to solve.
         return str(rng.choice(["square", "disc", "membrane"]))
     value = knob.at(share())
@@ -44,7 +46,7 @@ def any_event(layer, knobs, rng):
     return events[rng.integers(len(events))]
 
 
-@pytest.mark.parametrize("sketch", ["wave", "chladni", "refract", "flow"])
+@pytest.mark.parametrize("sketch", ["wave", "chladni", "refract", "flow", "ink"])
 def test_any_values_and_events(sketch):
     library = DiskLibrary(Catalog(Plugins().sketches))
     params = library.load(
