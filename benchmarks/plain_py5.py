@@ -38,7 +38,7 @@ COUNTING = """if py5.frame_count == 90:
     if py5.frame_count == 240:
         print("fps", 150 / (time.perf_counter() - began), flush=True)"""
 FRAMES = 600
-SAVING = f"""py5.save_frame("frames/####.png")
+SAVING = f"""py5.save_frame("frames/####.png", use_thread=True)  # as py5_tools.save_frames does
     if py5.frame_count == {FRAMES}:
         py5.exit_sketch()"""
 
@@ -79,7 +79,8 @@ def measure():
         ours = seconds(screen, "render", "mine.py", "--frames", FRAMES, "-o", "ours.mp4")
         write("JAVA2D", 200, SAVING)
         saving = seconds(screen, "mine.py", command=[sys.executable])
-        began, encode = time.perf_counter(), "-c:v libx264 -crf 18 -pix_fmt yuv420p theirs.mp4"
+        began = time.perf_counter()
+        encode = "-c:v libx264 -preset veryfast -crf 16 -pix_fmt yuv420p theirs.mp4"  # as ours
         command = f"ffmpeg -v error -r 60 -i frames/%04d.png {encode}".split()
         subprocess.run(command, cwd=screen.folder, check=True)
         theirs = saving + time.perf_counter() - began

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from support import need_opengl
 
 from sketchbook import testing
 
@@ -23,12 +24,19 @@ def blocks(language):
 
 @pytest.mark.parametrize("code", blocks("python"))
 def test_python_examples(code):
-    if "sb.Sketch" not in code and "sb.Effect" not in code:
+    if "sb.Sketch" not in code and "sb.Effect" not in code and "run_sketch" not in code:
         exec(code, {})  # these make their own assertions
         return
     Path("example.py").write_text(code)
     first, *_, last = testing.frames("example.py", 12, size=(320, 180))
     assert "sb.Input" in code or (first != last).any()
+
+
+@pytest.mark.parametrize("code", [each for each in blocks("glsl") if "void" in each.values[0]])
+def test_glsl_examples(code):
+    need_opengl()
+    Path("example.frag").write_text(code)
+    assert testing.frame("example.frag", 2, size=(160, 90)).std() > 3
 
 
 @pytest.mark.parametrize("text", blocks("toml"))

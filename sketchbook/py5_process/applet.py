@@ -122,7 +122,6 @@ class Applet:
         pixels = np.frombuffer(frame.view(4 * cols * rows), np.uint32).reshape(rows, cols)
         if self._opengl:
             self._opengl.read_into(pixels)
-            self._opengl.show()
         else:
             shared_with_java(pixels).put(raster(image_of(self._java.g)))
 

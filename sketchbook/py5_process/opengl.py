@@ -31,13 +31,12 @@ class Offscreen:
             self._pgl.reqNumSamples = samples
             self._pgl.enableFBOLayer()
 
-    @property
-    def _has_own_buffer(self) -> bool:
-        return private_field("processing.opengl.PGL", "fboLayerEnabled").getBoolean(self._pgl)
+    def _flag(self, name: str) -> bool:
+        return private_field("processing.opengl.PGL", name).getBoolean(self._pgl)
 
     def read_into(self, pixels: np.ndarray) -> None:
         gl, (rows, cols) = self._drawable.getGL(), pixels.shape
-        if self._has_own_buffer:
+        if self._flag("fboLayerEnabled"):
             own = private_field("processing.opengl.PGL", "glColorFbo").get(self._pgl)
             gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, own.get(0))
         else:
@@ -45,11 +44,8 @@ class Offscreen:
         target = shared_with_java(self._bottom_up)
         gl.glReadPixels(0, 0, cols, rows, gl.GL_BGRA, gl.GL_UNSIGNED_BYTE, target)
         pixels[:] = self._bottom_up[::-1]
-
-    def show(self) -> None:
-        """Processing takes a frame that is to be kept from the front buffer."""
-        if not self._has_own_buffer:
-            self._drawable.swapBuffers()
+        if self._flag("fboLayerEnabledReq") and not self._flag("fboLayerEnabled"):
+            self._drawable.swapBuffers()  # Processing is about to copy the front buffer to its own.
 
     def release(self) -> None:
         # Or it would delete these in the next sketch's context, where the numbers are others'.

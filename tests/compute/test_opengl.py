@@ -53,7 +53,10 @@ def test_a_show_agrees_with_the_cpus_within_two_levels(effects, trail):
 
 
 def test_passes_in_a_row_are_read_back_once(gl, monkeypatch):
-    write("dim.frag", '#iChannel0 "input"\nvoid mainImage(out vec4 c, vec2 p) { c = texture(iChannel0, p / iResolution.xy) / 2.; }')  # fmt: skip
+    write(
+        "dim.frag",
+        '#iChannel0 "input"\nvoid mainImage(out vec4 c, vec2 p) { c = texture(iChannel0, p / iResolution.xy) / 2.; }',  # noqa: E501
+    )
     stage = staged(write("rings.py", RINGS), effects=["kaleid", "dim.frag", "blur"])
     play(stage, 2)
     read, usual = [], DualArray.in_memory
@@ -112,5 +115,18 @@ def test_auto_takes_only_hardware_that_is_faster_and_agrees(monkeypatch):
 def test_the_command_renders_fields_and_effects_on_it():
     need_opengl()
     for device in ("cpu", "gl"):
-        sketchbook("render", "wave", "--fx", "kaleid", "--size", "160x90", "--frames", 9, "--device", device, "-o", f"{device}.png")  # fmt: skip
+        sketchbook(
+            "render",
+            "wave",
+            "--fx",
+            "kaleid",
+            "--size",
+            "160x90",
+            "--frames",
+            9,
+            "--device",
+            device,
+            "-o",
+            f"{device}.png",
+        )
     assert np.abs(picture("cpu.png").astype(int) - picture("gl.png")).max() <= 2

@@ -106,7 +106,13 @@ def test_buffers_hold_floats_from_frame_to_frame_even_in_a_late_still():
 
 def test_a_buffer_may_be_a_file_that_includes_another():
     write("lib/half.glsl", "float half_of(float x) { return x / 2.; }")
-    write("a.glsl", toy("c = texture(iChannel0, uv) + half_of(0.2);", '#include "lib/half.glsl"\n#iChannel0 "self"'))  # fmt: skip
+    write(
+        "a.glsl",
+        toy(
+            "c = texture(iChannel0, uv) + half_of(0.2);",
+            '#include "lib/half.glsl"\n#iChannel0 "self"',
+        ),
+    )
     write("main.frag", toy("c = texture(iChannel0, uv);", '#iChannel0 "file://a.glsl"'))
     near(play(staged("main.frag"), 4), 102)
 
@@ -124,7 +130,16 @@ def test_isf_inputs_passes_images_and_vertex_shader():
         },
         {"NAME": "clear", "TYPE": "event"},
     ]
-    passes = [{"TARGET": "total", "PERSISTENT": True, "FLOAT": True, "WIDTH": "floor($WIDTH/160)", "HEIGHT": 1}, {}]  # fmt: skip
+    passes = [
+        {
+            "TARGET": "total",
+            "PERSISTENT": True,
+            "FLOAT": True,
+            "WIDTH": "floor($WIDTH/160)",
+            "HEIGHT": 1,
+        },
+        {},
+    ]
     body = """if (PASSINDEX == 0) gl_FragColor = clear ? vec4(0) : IMG_PIXEL(total, vec2(.5)) + step / 4.;
     else if (mode == 7) gl_FragColor = IMG_NORM_PIXEL(photo, mirrored);
     else gl_FragColor = vec4(IMG_THIS_PIXEL(inputImage).rg, IMG_THIS_PIXEL(total).r * IMG_SIZE(total).x, 1);"""  # noqa: E501

@@ -38,7 +38,7 @@ MODES = {
     "module": module(DRAWING.format("py5.")),
     "guarded": module(DRAWING.format("py5.")).split("py5.run_sketch")[0]
     + "if __name__ == '__main__':\n    py5.run_sketch(block=True)\n",
-    "class": "from py5 import Sketch\nclass Mine(Sketch):\n    def settings(self):\n        self.size(160, 90)\n"
+    "class": "from py5 import Sketch\nclass Mine(Sketch):\n    def settings(self):\n        self.size(160, 90)\n"  # noqa: E501
     f"    def draw(self):\n{indented(DRAWING.format('self.'), 2)}Mine().run_sketch()\n",
     "imported": f"def setup():\n    size(160, 90)\ndef draw():\n{indented(DRAWING.format(''))}",
     "static": f"size(160, 90)\n{DRAWING.format('')}\n",
@@ -143,7 +143,7 @@ def test_the_mouse_and_keys_reach_it(stage, capsys):
 
 def test_one_line_gives_a_knob_and_it_hears_the_music(stage):
     before = "TOP = 255\nred = sb.Param(9, 0, TOP)\nstart = sb.Param(1, 0, 9)"
-    draw = "py5.background(red, 10 * first + len(sb.tick.hits), 100 * sb.tick.sound.level + int(sb.tick.beat))"
+    draw = "py5.background(red, 10 * first + len(sb.tick.hits), 100 * sb.tick.sound.level + int(sb.tick.beat))"  # noqa: E501
     played = stage(write("mine.py", module(draw, "global first\nfirst = start", before)))
     assert tuple(play(played)[0, 0]) == (9, 10, 0)
     music = ev.Hit(), ev.Sound(0.5), ev.Beat(3, 120), ev.Set("mine", "red", 40)
@@ -196,7 +196,7 @@ def test_it_reads_its_data_and_saves_beside_itself_but_not_in_a_check():
         "art/tools.py",
         "# PY5 IMPORTED MODE CODE\ndef mark(x):\n    set_pixels(x, height - 1, color(255))",
     )
-    draw = "py5.image(py5.load_image('back.png'), 0, 0)\nmark(int(open('notes.txt').read()))\npy5.save('out.png')"
+    draw = "py5.image(py5.load_image('back.png'), 0, 0)\nmark(int(open('notes.txt').read()))\npy5.save('out.png')"  # noqa: E501
     sketch = write("art/mine.py", module(draw, "py5.no_loop()", "from tools import mark"))
     assert not testing.check(sketch).problems and not Path("art/out.png").exists()
     frame = testing.frame(sketch, 1, size=(160, 90))

@@ -69,7 +69,9 @@ def test_a_ridge_hides_what_is_behind_it_and_its_outline_is_smooth():
     ridge = np.exp(-(((Y - 0.6) / 0.05) ** 2)) * (4 + 0.3 * X)
 
     def reddest(height):
-        return (drawn("surface", height, camera, palette, 1.2, -0.8, relief=0.03) @ (1, -1, 0)).max()
+        return (
+            drawn("surface", height, camera, palette, 1.2, -0.8, relief=0.03) @ (1, -1, 0)
+        ).max()
 
     assert reddest(pit) > 0.5 and reddest(pit + ridge) < 0.02
     # Alone, its top is a straight line that climbs a fraction of a pixel in each column.
