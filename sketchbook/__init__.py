@@ -92,6 +92,9 @@ if TYPE_CHECKING:
     from sketchbook.sketch import World as World
     from sketchbook.sketch import action as action
     from sketchbook.sketch import output as output
+
+    tick: Tick
+    """In a plain py5 sketch: the tick that is being drawn."""
 else:
 
     def __getattr__(name: str) -> object:
