@@ -76,9 +76,8 @@ class Mapping:
         """For a button that toggles: the next choice, or the other end of the range."""
         if isinstance(self.knob, Choice) and not self._ends:
             choices = self.knob.choices
-            return choices[
-                (choices.index(str(current)) + 1) % len(choices) if current in choices else 0
-            ]
+            place = choices.index(str(current)) + 1 if current in choices else 0
+            return choices[place % len(choices)]
         return self._value(0.0 if current == self._value(1.0) else 1.0)
 
     def follow(self, signals: Signals, dt: float, current: Value) -> Value:

@@ -229,10 +229,8 @@ class Performance(Host):
                     self._preset_names.clear()
                 case ev.Command(name):
                     return self._obey(name)
-                case (
-                    ev.Rewind() | ev.Stall() | ev.Seen()
-                ):  # Only the host may say that these happened.
-                    pass
+                case ev.Rewind() | ev.Stall() | ev.Seen():
+                    pass  # Only the host may say that these happened.
                 case _ if isinstance(message, ev.Request):
                     pass
                 case _ if ev.is_change(message):

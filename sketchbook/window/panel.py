@@ -244,7 +244,7 @@ class Panel:
         def toggle(_: float) -> None:
             self._menu = "" if self._menu == name else name
             here = (file for file in os.listdir() if file.lower().endswith(MEDIA))
-            self._files = ["none", *sorted(here)]
+            self._files = ["none", *sorted(here), "camera"]
 
         def chooser(choice: str) -> Callable[[float], Message | None]:
             def choose(_: float) -> Message | None:
