@@ -97,21 +97,20 @@ def _udp() -> Iterator[tuple[str, list[float]]]:
 def _delay(screen: rig.Rig, address: str, turned: list[float]) -> dict:
     (screen.folder / "viewer.py").write_text(VIEWER)
     process, delays = screen.start("run", "viewer.py", f"--set=image={address}"), []
-    for _ in range(20):
+    for _ in range(21):
         rig.until(lambda: screen.pixel(960, 540)[1] < 30)
         rig.until(lambda: screen.pixel(960, 540)[1] > 220)
         delays.append(1000 * (time.perf_counter() - turned[-1]))
     process.terminate()
     process.wait()
-    return spread(delays[5:])
+    return spread(delays[6:])
 
 
 def streams():
     with rig.screen() as screen, _udp() as (address, turned):
         yield "720p30 over UDP, sent to screen", _delay(screen, address, turned)
         screen.warm("refract", f"--set=image={address}")
-        words = "run", "refract", "--seconds", 12
-        yield "refract", screen.play(*words)
+        words = "run", "refract", "--seconds", 20
         yield "refract, 720p30 H.264", screen.play(*words, f"--set=image={address}")
 
 

@@ -21,6 +21,7 @@ from sketchbook.errors import SketchbookError, unknown
 from sketchbook.ports import SAMPLE_RATE, Samples
 
 BLOCK = 256
+LONGEST_LATENCY = 0.5
 SILENT_SECONDS, RETRY_SECONDS = 2, 1
 
 
@@ -44,7 +45,8 @@ def read(name: str, waits: bool) -> NoReturn:
             time.sleep(RETRY_SECONDS)
             portaudio()._terminate()
             portaudio()._initialize()
-    send((device, stream.latency))
+    # For a JACK client's port, PortAudio reports nonsense.
+    send((device, stream.latency if 0 <= stream.latency < LONGEST_LATENCY else 0.0))
     convert, layout = (
         Converter(stream.channels, SAMPLE_RATE),
         ("mono", "stereo")[stream.channels - 1],
