@@ -10,17 +10,19 @@ class Chladni(sb.Sketch):
     shape = sb.Choice("square", ["square", "disc", "violin", "guitar", "membrane"])
     view = sb.Choice("sand", ["sand", "amplitude", "bending", "surface"])
     tour = sb.Param(True, help="Go from resonance to resonance. Setting a frequency stops it")
-    dwell = sb.Param(4.0, 0.5, 30, unit="s", log=True, help="Time on each figure")
-    frequency = sb.Param(1500.0, 40, 2400, unit="Hz", log=True)
+    dwell = sb.Param(4.0, 0.5, 30, unit="s", log=True, help="Time on each figure").when(tour=True)
+    frequency = sb.Param(1500.0, 40, 2400, unit="Hz", log=True).stops("tour")
     driver = sb.Point((0.5, 0.5), 0, 1, help="Where it is driven, as shares of the plate's frame")
     drive = sb.Param(1.0, 0, 3, help="How high the sand hops")
     tool = sb.Choice("drive", ["drive", "scatter", "pour"])
     grains = sb.Param(300_000, 1000, 10_000_000, log=True)
-    color = sb.Color("#f3e3c3")
-    palette = sb.Palette("auto")
+    color = sb.Color("#f3e3c3").when(view="sand")
+    palette = sb.Palette("auto").when(view=("amplitude", "bending", "surface"))
     outline = sb.File(help="A picture whose figure becomes the plate")
-    orbit = sb.Param(6.0, -45, 45, unit="°/s", help="Of the camera, in the surface view")
-    tilt = sb.Param(35.0, 5, 80, unit="°", help="How far the camera looks down")
+    orbit = sb.Param(6.0, -45, 45, unit="°/s", help="Of the camera").when(view="surface")
+    tilt = sb.Param(35.0, 5, 80, unit="°", help="How far the camera looks down").when(
+        view="surface"
+    )
 
     def setup(self, world: sb.World) -> None:
         shape = sb.read_mask(self.outline) if self.outline else self.shape
@@ -28,7 +30,7 @@ class Chladni(sb.Sketch):
         self.plate = Membrane(world.size) if membrane else Plate(shape, world.size, pitch=40)
         self.sand = Sand(self.grains, self.plate, world.rng)
         self.playing = self.waited = 0.0  # the frequency that is sounding, and for how long
-        self.chosen, self.turn = 1500.0, 25.0
+        self.turn = 25.0
 
     def step(self, tick: sb.Tick) -> None:
         plate, pointer = self.plate, tick.pointer
@@ -64,9 +66,7 @@ class Chladni(sb.Sketch):
     def choose_frequency(self, tick: sb.Tick) -> None:
         self.waited += tick.dt
         sung = next((hit.pitch for hit in reversed(tick.hits) if hit.pitch), tick.sound.pitch)
-        if self.frequency != self.chosen:
-            self.tour, self.chosen = False, self.frequency
-        elif sung:
+        if sung:
             # Up an octave, where a voice reaches the finer figures, and to the nearest of them.
             self.play(self.nearest(2 * sung))
         elif self.tour and not self.playing:
@@ -80,8 +80,7 @@ class Chladni(sb.Sketch):
         return min(self.plate.loudest(), key=lambda resonance: abs(np.log(resonance / frequency)))
 
     def play(self, frequency: float) -> None:
-        self.frequency = frequency
-        self.chosen, self.waited = self.frequency, 0.0
+        self.frequency, self.waited = frequency, 0.0
 
     @sb.action(key="]")
     def next_resonance(self) -> None:

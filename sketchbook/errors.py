@@ -8,6 +8,21 @@ class SketchbookError(Exception):
     """Shown as it stands, with no traceback, so the text names the cause and the remedy."""
 
 
+class Problem(str):
+    """An error's text, and whose it is: a sketch's, a scene's, or with no subject the show's."""
+
+    subject: str
+
+    def __new__(cls, text: object, subject: str = "") -> "Problem":
+        problem = super().__new__(cls, str(text))
+        problem.subject = subject
+        return problem
+
+
+def scene_subject(name: str) -> str:
+    return f"scene {name}"
+
+
 class CardFailure(SketchbookError):
     """No fault of a sketch's. A live show goes on with the CPU."""
 

@@ -166,6 +166,9 @@ class Reshow(_Event, frozen=True):
     """Play an edited show, given in the JSON form of `engine.plan.Show`."""
 
     show: dict[str, object]
+    renamed: dict[str, str] | None = None
+    """Scenes' new names, by their old. Takes of version 1 have none, and there a layer that is no
+    longer the bottom one keeps the bottom's blend."""
 
 
 class Late(_Event, frozen=True):
@@ -235,9 +238,38 @@ class LoadPreset(_Request, frozen=True):
 
 
 class SavePreset(_Request, frozen=True):
-    """Save under a fresh name that the host picks."""
+    """Without a name, the host picks one."""
 
     layer: str
+    name: str = ""
+
+
+class Arrange(_Request, frozen=True):
+    """Change the playing scene: `add`, `remove`, `earlier`, `later`, `mute`, `solo` or `connect`."""
+
+    how: str
+    layer: str
+    """To `add` a layer, it is empty; to add an effect, it is what the effect goes on."""
+    what: str = ""
+    """The sketch to add, by a name that the show lists, or the input to connect."""
+    source: str = ""
+
+
+class SaveScene(_Request, frozen=True):
+    name: str
+
+
+class Dismiss(_Request, frozen=True):
+    """Stop showing the error of this subject."""
+
+    subject: str
+
+
+class PlaceCorners(_Request, frozen=True):
+    """In shares of the window, or None for a straight picture."""
+
+    corners: tuple[tuple[float, float], ...] | None
+    save: bool
 
 
 class Learn(_Request, frozen=True):
@@ -267,4 +299,16 @@ class Command(_Request, frozen=True):
 
 
 COMMANDS = ("still", "clip", "tap", "undo", "next", "previous")
-Request = Record | LoadPreset | SavePreset | Learn | HeardBeat | Tempo | Command
+Request = (
+    Record
+    | LoadPreset
+    | SavePreset
+    | Arrange
+    | SaveScene
+    | Dismiss
+    | PlaceCorners
+    | Learn
+    | HeardBeat
+    | Tempo
+    | Command
+)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar, overload
@@ -27,10 +27,27 @@ class Knob(Generic[T]):
 
     kind: str
     """float, int, bool, choice, color, point, text or file."""
+    needs: Mapping[str, Sequence[Value]] = {}
+    stopped_switch = ""
 
     def __init__(self, default: Value, *, unit: str = "", help: str = "") -> None:
         self.name, self.unit, self.help = "default", unit, help
         self.default = self.parse(default)
+
+    def when(self, **choices: Any) -> Self:
+        """It does something only while other parameters have these values: `.when(view="surface")`."""
+        self.needs = {
+            n: list(v) if isinstance(v, list | tuple) else [v] for n, v in choices.items()
+        }
+        return self
+
+    def stops(self, switch: str) -> Self:
+        """Setting it turns that switch off, unless a preset names both."""
+        self.stopped_switch = switch
+        return self
+
+    def is_idle(self, values: Mapping[str, Value]) -> bool:
+        return any(values.get(name) not in wanted for name, wanted in self.needs.items())
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
-from sketchbook.events import Event, Request, Value
+from sketchbook.events import Event, Move, Request, Value
 from sketchbook.params import Knob
 
 if TYPE_CHECKING:
@@ -57,6 +58,39 @@ class Sink(Protocol):
         """Finish the file."""
 
 
+class Wire(NamedTuple):
+    """An input of a layer."""
+
+    help: str
+    source: str
+    offers: tuple[str, ...]
+
+
+class Offer(NamedTuple):
+    """A sketch or an effect that can be added to a show."""
+
+    name: str
+    summary: str
+    is_effect: bool
+
+
+class MadeFile(NamedTuple):
+    """A still, a recording or a clip."""
+
+    path: Path
+    status: str
+    share: float | None = None
+    """How far it has got, while it is being made."""
+    is_ready: bool = False
+
+
+class Wall(NamedTuple):
+    """The picture's corners in the window, clockwise from the top left, in shares of its size."""
+
+    corners: tuple[tuple[float, float], ...]
+    window: tuple[int, int]
+
+
 @dataclass(frozen=True)
 class LayerState:
     name: str
@@ -67,6 +101,14 @@ class LayerState:
     actions: Mapping[str, tuple[str | None, str]]
     """Each action's key and help."""
     presets: tuple[str, ...]
+    on: str = ""
+    """For an effect: what it works on."""
+    inputs: Mapping[str, Wire] = field(default_factory=dict)
+    muted: bool = False
+    solo: bool = False
+    is_shown: bool = True
+    status: str = ""
+    """Such as that it is stopped, or plays an earlier version."""
 
     def changed(self) -> dict[str, Value]:
         return {n: value for n, value in self.values.items() if value != self.params[n].default}
@@ -99,12 +141,28 @@ class ShowState:
     """Work per frame."""
     recording: str = ""
     """The file being recorded, if any."""
-    error: str = ""
-    """What is wrong with the latest edit, as `file:line: cause`."""
+    problems: Mapping[str, str] = field(default_factory=dict)
+    """What is wrong with each sketch or scene, or with the show. The newest is last."""
     notice: str = ""
     """A passing message, such as where a still went."""
     learning: bool = False
     """The next controller that moves is to be tied to something."""
+    activity: str = ""
+    """Such as compiling an edit."""
+    cued: str = ""
+    """A scene that is being set up, or waits for the bar."""
+    is_fading: bool = False
+    undo: str = ""
+    """What the command `undo` would do."""
+    own_bpm: float = 120.0
+    remarks: Remarks = field(default_factory=Remarks)
+    files: tuple[MadeFile, ...] = ()
+    is_replay: bool = False
+
+    @property
+    def error(self) -> str:
+        """The newest problem, as `file:line: cause`."""
+        return next(reversed([*self.problems.values()]), "")
 
 
 class Port(Protocol):
@@ -149,3 +207,18 @@ class ShowPort(Port, Protocol):
 
     def watch(self, viewer: Callable[[Frame], None]) -> None:
         """Call `viewer` with every frame shown, on the show's thread. Be quick."""
+
+    def point(self, move: Move, who: object) -> None:
+        """Move the pointer, unless another has it down."""
+
+    def meters(self) -> dict[str, float]:
+        """Where each source for a mapping stands."""
+
+    def wall(self) -> Wall | None:
+        """None without a window."""
+
+    def offers(self) -> list[Offer]:
+        """This reads files, so it is slow."""
+
+    def thumbnail(self, name: str) -> Path | None:
+        """A small JPEG of an offer. Making one may take seconds."""

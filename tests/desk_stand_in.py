@@ -1,4 +1,4 @@
-"""A small stand-in for the show, shared by the desk's tests."""
+"""A small stand-in for the show, for the tests of the desk's server. The page has a real one."""
 
 import asyncio
 import threading
@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from sketchbook.desk import Desk
-from sketchbook.events import MASTER, Cue, Map, Record, Set
+from sketchbook.events import MASTER, Set
 from sketchbook.params import Choice, Color, File, Param, Point
 from sketchbook.ports import LayerState, ShowState
 
@@ -60,6 +60,15 @@ class StandIn:
     def report(self, kind, text):
         self.reports.append(text)
 
+    def point(self, move, who):
+        self.send(move)
+
+    def meters(self):
+        return {}
+
+    def wall(self):
+        return None
+
     def change(self, **fields):
         with self.lock:
             self.now = replace(self.now, **fields)
@@ -77,12 +86,6 @@ class StandIn:
             match message:
                 case Set(layer, name, value):
                     self.change_layer(layer, values={**self.layer(layer).values, name: value})
-                case Map(layer, name, source):
-                    self.change_layer(layer, maps={**self.layer(layer).maps, name: source})
-                case Cue(scene):
-                    self.change(scene=scene)
-                case Record(on):
-                    self.change(recording="C:\\shows\\night.mp4" if on else "")
             self.sent.append(message)
 
     def picture(self):

@@ -1,4 +1,4 @@
-"""Makes a live show's clip: `TAKE OUT START SECONDS TICK AUDIO HANDLE...`.
+"""Makes a live show's clip: `TAKE OUT START SECONDS TICK AUDIO PROGRESS HANDLE...`.
 
 Standard input is a snapshot, and the handles are of files with the live pictures' last frames.
 """
@@ -11,6 +11,7 @@ from sketchbook import processes
 from sketchbook.app.own_process import claim_this_process
 from sketchbook.app.replaying import replay
 from sketchbook.engine.snapshot import Snapshot
+from sketchbook.export.exporter import ProgressBar
 from sketchbook.terminal import exit_after
 
 
@@ -31,7 +32,10 @@ class _OneSnapshot:
 
 
 if __name__ == "__main__":
-    take, out, start, seconds, tick, audio, *handles = sys.argv[1:]
+    take, out, start, seconds, tick, audio, progress, *handles = sys.argv[1:]
+    ProgressBar.shared = (
+        processes.SharedBuffer(processes.descriptor_of(int(progress))).view(8).cast("d")
+    )
     claim_this_process()
     exit_after(
         lambda: replay(

@@ -11,6 +11,8 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from sketchbook.ports import Frame
 
+HURRY_SECONDS = 0.15
+
 
 class Feed:
     """One size of picture. Browsers that wait together share a frame, and one is made at a time.
@@ -20,22 +22,26 @@ class Feed:
 
     def __init__(self, *, width: int | None, fps: int, coarseness: int) -> None:
         self._width, self._period, self._coarseness = width, 1 / fps, coarseness
-        self._due = 0.0
+        self._due = self._hurry_until = 0.0
         self._wanted: Future[None] | None = None
         self._making: asyncio.Task[bytes] | None = None
         self._pixels: Frame = np.empty((0, 0), np.uint32)
         self._reformatter = VideoReformatter()
         self._codec: av.VideoCodecContext | None = None
 
+    def hurry(self) -> None:
+        """No frame is left out for a moment, so that what a performer does shows at once."""
+        self._hurry_until = time.perf_counter() + HURRY_SECONDS
+
     def offer(self, frame: Frame) -> None:
         """The only part that runs on the show's thread."""
-        if self._wanted is None or (now := time.perf_counter()) < self._due:
+        if self._wanted is None or self._hurry_until < (now := time.perf_counter()) < self._due:
             return
         wanted, self._wanted = self._wanted, None
         if not wanted.set_running_or_notify_cancel():
             return
         # Half a period of slack, or a frame that came a little early would halve the rate.
-        self._due = max(self._due, now - self._period / 2) + self._period
+        self._due = min(max(self._due, now - self._period / 2), now) + self._period
         stride = max(1, round(max(frame.shape) / self._width)) if self._width else 1
         sampled = frame[::stride, ::stride]
         if self._pixels.shape != sampled.shape:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
 
@@ -57,6 +58,7 @@ class Desk:
             "desk": Feed(width=640, fps=30, coarseness=4),
             "picture": Feed(width=None, fps=60, coarseness=2),
         }
+        self._pages: set[PageConnection] = set()
         self._closing: Future[None] = Future()
         self._thread = threading.Thread(
             target=lambda: asyncio.run(self._serve()), name="desk", daemon=True
@@ -76,10 +78,16 @@ class Desk:
         async with await loop.create_server(server, sock=self._auth.socket) as listener:
             await asyncio.wrap_future(self._closing)
             listener.close()
+            if goodbyes := [asyncio.create_task(page.say_it_has_ended()) for page in self._pages]:
+                await asyncio.wait(goodbyes, timeout=0.2)
             await asyncio.sleep(0)  # lets a connection accepted just now join the list
             for connection in server.connections:
                 if connection.transport:
-                    connection.transport.abort()  # a goodbye would wait for a stalled browser
+                    connection.transport.close()
+            await asyncio.sleep(0.02)
+            for connection in server.connections:
+                if connection.transport:
+                    connection.transport.abort()  # A stalled browser would never take the rest.
 
     async def _answer(self, request: web.BaseRequest) -> web.StreamResponse:
         if not self._auth.admits(request.headers.get("Host", ""), request.headers.get("Origin")):
@@ -96,6 +104,8 @@ class Desk:
             return _reply(307, "", Location=f"/{token}/")
         if name == "live":
             return await self._connect(request, role)
+        if role == "desk" and (found := await self._of_the_show(*name.partition("/")[::2])):
+            return found
         name = name or f"{role}.html"
         if name not in self._files:
             return _reply(404, "The desk has no such page.")
@@ -104,11 +114,41 @@ class Desk:
             body=self._files[name], content_type=kind, charset="utf-8", headers=_HEADERS
         )
 
+    async def _of_the_show(self, kind: str, name: str) -> web.StreamResponse | None:
+        """Only what the show itself lists: a file is asked for by its number."""
+        if kind == "catalog":
+            offers = await asyncio.to_thread(self._show.offers)
+            return web.json_response([offer._asdict() for offer in offers], headers=_HEADERS)
+        if kind == "thumbnail" and (
+            picture := await _on_its_own_thread(self._show.thumbnail, name)
+        ):
+            return web.FileResponse(picture, headers=_HEADERS)
+        files = {str(number): file for number, file in enumerate(self._show.state().files)}
+        if kind == "file" and name in files and files[name].is_ready:
+            return web.FileResponse(
+                files[name].path, headers=_HEADERS | {"Content-Disposition": "attachment"}
+            )
+        return None
+
     async def _connect(self, request: web.BaseRequest, role: str) -> web.StreamResponse:
-        socket = web.WebSocketResponse(max_msg_size=LONGEST_MESSAGE, compress=False, heartbeat=5)
+        socket = web.WebSocketResponse(max_msg_size=LONGEST_MESSAGE, compress=False, heartbeat=3)
         await socket.prepare(request)
-        await PageConnection(socket, self._show, self._feeds[role], plays=role == "desk").run()
+        self._pages.add(
+            page := PageConnection(socket, self._show, self._feeds[role], role == "desk")
+        )
+        try:
+            await page.run()
+        finally:
+            self._pages.discard(page)
         return socket
+
+
+async def _on_its_own_thread(work: Callable[[str], Path | None], name: str) -> Path | None:
+    """asyncio's own threads encode the frames, and the show's end would wait for them."""
+    result = Future[Path | None]()
+    result.set_running_or_notify_cancel()
+    threading.Thread(target=lambda: result.set_result(work(name)), daemon=True).start()
+    return await asyncio.wrap_future(result)
 
 
 def _reply(status: int, text: str, **headers: str) -> web.Response:

@@ -2,7 +2,7 @@
 
 import ast
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,7 +21,7 @@ class Catalog:
         self.installed = [path.resolve() for path in installed]
 
     def paths(self) -> list[Path]:
-        local = (path.resolve() for path in Path("plugins").glob("[!._]*"))
+        local = (path.resolve() for path in _local_files())
         own = {path.name: path for path in local if path.suffix.lower() in ENDINGS}
         # A later release may bundle a name that a user has already, and theirs must keep it.
         packs = {path for path in self.installed if not path.is_relative_to(bundled.FOLDER)}
@@ -53,6 +53,15 @@ class Catalog:
         return matches[0]
 
 
+def _local_files() -> Iterator[Path]:
+    """Processing keeps each sketch in a folder of its name."""
+    for path in Path("plugins").glob("[!._]*"):
+        if path.is_file():
+            yield path
+        elif (inside := path / f"{path.name}.py").is_file():
+            yield inside
+
+
 def is_path(name: str) -> bool:
     return name.lower().endswith(ENDINGS)
 
@@ -68,7 +77,7 @@ def summary(path: Path) -> str | None:
         module = ast.parse(path.read_bytes())
     except (SyntaxError, ValueError, OSError) as error:
         return f"(cannot be read: {error})"
-    if kind_of(module) in (Kind.NONE, Kind.OTHER_CLASSES) and path.parent.name == "plugins":
+    if kind_of(module) in (Kind.NONE, Kind.OTHER_CLASSES) and "plugins" in path.parts[-3:-1]:
         return None
     return (ast.get_docstring(module) or "").partition("\n")[0]
 

@@ -134,6 +134,7 @@ def connect(layers: list[Layer]) -> list[Layer]:
         layer.sources = {
             n: (named[e[0]], e[2]) for n, e in ends.items() if e[0] in named and e[0] != layer.name
         }
+        layer.is_shown = layer.plan.is_shown_among(other.plan for other in layers)
         layer.effects = [other for other in layers if other.plan.on == layer.name]
         feeds[layer.name] = [
             source.plan.on if source.plan.on in named else source.name

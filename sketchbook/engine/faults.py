@@ -19,7 +19,7 @@ class Guard:
     """Tells of faults and lists them. What is done about them is up to later events."""
 
     def __init__(
-        self, builder: LayerBuilder, scenes: Scenes, tell: Callable[[SketchbookError], None]
+        self, builder: LayerBuilder, scenes: Scenes, tell: Callable[[SketchbookError, str], None]
     ) -> None:
         self._builder, self._scenes, self._tell = builder, scenes, tell
         self.running: Layer | None = None
@@ -55,12 +55,12 @@ class Guard:
             self.running = None
             if compute.is_card_failure(error):
                 raise CardFailure(str(error) or repr(error)) from error
-            self._tell(layer.instance.blame(error))
+            self._tell(layer.instance.blame(error), layer.plan.sketch)
             self._failed(layer, error)
         failed, layer.failed_sources = dict(layer.failed_sources), []
         for source, cause in failed.items():
             if not source.stopped:
-                self._tell(source.instance.blame(cause))
+                self._tell(source.instance.blame(cause), source.plan.sketch)
                 self._failed(source, cause)
 
     def _failed(self, layer: Layer, error: BaseException) -> None:

@@ -12,7 +12,7 @@ from sketchbook.canvas.pictures import LivePicture
 from sketchbook.discovery.loader import SketchError
 from sketchbook.engine.instance import SketchInstance
 from sketchbook.engine.plan import LayerPlan
-from sketchbook.engine.values import Values, mixing_names
+from sketchbook.engine.values import Values, mixing_names, with_mixing
 from sketchbook.sketch import Tick
 
 Pen = Callable[[Callable[[Any], None], tuple[int, int]], np.ndarray]
@@ -50,6 +50,8 @@ class Layer:
         """Those whose outputs raised while this layer read them, until that has been dealt with."""
         self.failures = 0
         """Rises by one for each tick in which it fails, and falls by one for each other."""
+        self.is_shown = True
+        """Otherwise it is muted, or another has a solo. A layer then still plays, for its outputs."""
         self.has_failed = False
         """In drawing its last frame."""
         self.stopped = False
@@ -81,6 +83,18 @@ class Layer:
 
     def attach(self) -> None:
         self.instance.values, self.instance.input = self.values, self._input
+
+    def place_at(self, bottom: bool) -> None:
+        """A blend that nobody chose becomes the usual one for its new place."""
+        if bottom == self.instance.key.bottom:
+            return
+        blend = self.mixing[1]
+        is_chosen = blend in self.plan.values or blend in self.values.changed()
+        for instance in filter(None, (self.previous, self.instance)):
+            instance.key = replace(instance.key, bottom=bottom)
+            instance.knobs = self.values.knobs = with_mixing(instance.code.params, bottom)
+        if not is_chosen:
+            self.values.set(blend, self.values.knobs[blend].default)
 
     def revert(self) -> None:
         instance, self.previous = self.previous, None
@@ -158,7 +172,7 @@ class Layer:
     @property
     def is_working(self) -> bool:
         """An effect that is not is passed by."""
-        return not (self.stopped or self.has_failed)
+        return self.is_shown and not (self.stopped or self.has_failed)
 
     @property
     def last(self) -> "Layer":

@@ -32,13 +32,16 @@ class FlashLimiter:
         """If not, any limiter that has seen the last second passes the frame, whatever came before."""
         return any(zone.swings_within_a_second(time) >= SWINGS_A_SECOND - 1 for zone in self._zones)
 
-    def limit(self, pixels: Array, time: float) -> Array:
+    def limit(self, pixels: Array, time: float, is_blackout: bool = False) -> Array:
+        """A blackout is never held back. The light that follows it is."""
         compute.grid(_luminance, (4, 4), self._blocks, pixels)
         blocks = compute.to_numpy(self._blocks).ravel().tolist()
         levels = [(blocks[i] + blocks[i + 1] + blocks[i + 4] + blocks[i + 5]) / 4 for i in CORNERS]
         self._zones = self._zones or [_Zone(level) for level in levels]
         pairs = list(zip(self._zones, levels, strict=True))
-        if any(zone.spent(time) and zone.swings_at(level) for zone, level in pairs):
+        if not is_blackout and any(
+            zone.spent(time) and zone.swings_at(level) for zone, level in pairs
+        ):
             return self._held
         for zone, level in pairs:
             zone.show(level, time)

@@ -62,7 +62,7 @@ class Mixer:
             else:
                 onto.paint(_amplified, pixels, float(gain))
             pixels = self._with_alpha(onto, pixels, pixels, 0.0)
-        return self.limiter.limit(pixels, time) if values["limiter"] else pixels
+        return self.limiter.limit(pixels, time, values["blackout"]) if values["limiter"] else pixels
 
     def _color_of(self, part: Part) -> Any:
         by_alpha = part.has_alpha and (self.transparent or part.blend in BLENDS_BY_ALPHA)

@@ -21,6 +21,7 @@ _WAVES = {
 }
 _MUSIC = ("level", "pitch", "hit", *_RANGES, *_WAVES)
 SOURCES = (*_MUSIC, "bend", "cc74", "note36")
+MOST_METERS = 16
 ENCODER_STEPS = 127
 """From one end of a range to the other."""
 _FORM = re.compile(r"(/[^:~]*|[\w.@+-]+)(?:/([^:~]+))?(?::(.+?)\.\.([^~]+))?(?:~(.+?)[sS]?)?")
@@ -86,7 +87,7 @@ class Mapping:
             return current
         if self.controller.mode in RELATIVE:
             return self._stepped(signals.controllers.get(self._source, 0.0), current)
-        share = self._reading(signals)
+        share = self.reading(signals)
         if share is None or share == self._resting:
             return current
         starting = self._share is None or self._resting is not None
@@ -122,7 +123,7 @@ class Mapping:
     def _value(self, share: float) -> Value:
         return self.knob.between(*self._ends, share) if self._ends else self.knob.at(share)
 
-    def _reading(self, signals: Signals) -> float | None:
+    def reading(self, signals: Signals) -> float | None:
         source, sound = self._source, signals.sound
         if source in _WAVES:
             return _WAVES[source](signals.beat / self._beats % 1)
@@ -138,6 +139,13 @@ class Mapping:
         return share and min(max(share, 0), 1)
 
 
+def meters(signals: Signals) -> dict[str, float]:
+    """Where each source stands, from 0 to 1: the music's, and the controllers that came last."""
+    music = {name: mapping.reading(signals) or 0.0 for name, mapping in _METERS.items()}
+    latest = list(signals.controllers.items())
+    return music | {name: min(max(level, 0.0), 1.0) for name, level in latest[-MOST_METERS:]}
+
+
 def button(text: str) -> Mapping:
     """For an action, which is no parameter."""
     mapping = Mapping(Param(False), text)
@@ -146,3 +154,6 @@ def button(text: str) -> Mapping:
             f"An action takes a button alone, such as note36, cc41 or /1/push1, not {text[:60]!r}."
         )
     return mapping
+
+
+_METERS = {name: Mapping(Param(0.0, 0, 1), name) for name in _MUSIC if "band" not in name}

@@ -1,6 +1,8 @@
 """What a show is before it starts. With its events, this decides every pixel."""
 
+import itertools
 import math
+from collections.abc import Collection, Iterable
 from fractions import Fraction
 from typing import Any
 
@@ -40,6 +42,13 @@ class LayerPlan(Struct, omit_defaults=True):
     """Each as `layer.output`."""
     on: str = ""
     """For an effect: the layer that it works on, or `master`. Effects apply in the order listed."""
+    muted: bool = False
+    solo: bool = False
+
+    def is_shown_among(self, layers: "Iterable[LayerPlan]") -> bool:
+        """A solo leaves out the other layers, or the other effects on the same layer."""
+        has_solo = any(other.solo and other.on == self.on for other in layers)
+        return self.solo or not (self.muted or has_solo)
 
 
 class Scene(Struct, omit_defaults=True):
@@ -106,6 +115,11 @@ class Plan(Struct):
     @property
     def world_size(self) -> tuple[float, float]:
         return self.size[0] / self.size[1], 1.0
+
+
+def free_name(stem: str, taken: Collection[str]) -> str:
+    names = itertools.chain([stem], (f"{stem}{n}" for n in itertools.count(2)))
+    return next(name for name in names if name not in taken)
 
 
 def check_plan(plan: Plan) -> None:

@@ -68,19 +68,21 @@ class Scenes:
         self.playing.seconds = 0.0
         self._play(self.playing)
 
-    def needs_for(self, show: Show) -> list[Need]:
+    def needs_for(self, show: Show, renamed: dict[str, str] | None) -> list[Need]:
         """What `reshow` will have to build."""
-        scenes = self._same_scene(show), show.master_scene
+        scenes = self._same_scene(show, renamed), show.master_scene
         pairs = (p for s in scenes for p in zip(s.layers, self._builder.for_scene(s), strict=True))
         return [need for plan, need in pairs if not self._already_playing(plan)]
 
-    def reshow(self, show: Show) -> None:
+    def reshow(self, show: Show, renamed: dict[str, str] | None) -> None:
         """Layers that stay keep their state, and only what was edited in the file changes."""
-        scenes = self._same_scene(show), show.master_scene
+        scenes = self._same_scene(show, renamed), show.master_scene
         own, master = [self._layers_for(scene) for scene in scenes]
         for layer, plan in zip(own + master, scenes[0].layers + show.effects, strict=True):
             follow(layer.values, (layer.plan.values, layer.plan.maps), (plan.values, plan.maps))
             layer.plan = plan
+            if renamed is not None and not plan.on:
+                layer.place_at(bottom=layer is own[0])
         for gone in {*self.master.layers} - {*master}:
             gone.release()
         self.show, self.master = show, Playing(scenes[1], master, connect(master))
@@ -101,8 +103,9 @@ class Scenes:
         layers = [self._builder.new_layer(plan, need) for plan, need in needs]
         return Playing(scene, layers, connect(layers))
 
-    def _same_scene(self, show: Show) -> Scene:
-        return show.scene(self.playing.scene.name) or show.scenes[0]
+    def _same_scene(self, show: Show, renamed: dict[str, str] | None) -> Scene:
+        name = self.playing.scene.name
+        return show.scene((renamed or {}).get(name, name)) or show.scenes[0]
 
     def _already_playing(self, plan: LayerPlan) -> Layer | None:
         def part(of: LayerPlan) -> tuple[object, ...]:

@@ -166,7 +166,7 @@ def _set_up_again(layer: Layer, record: _InstanceRecord, stage: Stage) -> None:
         instance.set_up(Values(instance.knobs, record.values | record.reads), stage.size)
     except SketchbookError as error:
         layer.stopped = layer.interrupted = True
-        stage.tell(error)
+        stage.tell(error, layer.plan.sketch)
 
 
 def _put_back(

@@ -24,7 +24,7 @@ from sketchbook.engine.plan import CROSSFADE, Plan, Show
 from sketchbook.engine.pointer import PointerTracker
 from sketchbook.engine.scenes import Playing, Scenes, follow
 from sketchbook.engine.values import Values
-from sketchbook.errors import SketchbookError
+from sketchbook.errors import Problem, SketchbookError
 from sketchbook.ports import Frame
 from sketchbook.sketch import Tick
 
@@ -136,8 +136,8 @@ class Stage:
                 return [self._need_again(layer) for layer in self.layers if layer.name == name]
             case ev.Fire(ev.MASTER, "restart"):
                 return [self._need_again(layer) for layer in self.layers]
-            case ev.Reshow(data):
-                return self._scenes.needs_for(msgspec.convert(data, Show))
+            case ev.Reshow(data, renamed):
+                return self._scenes.needs_for(msgspec.convert(data, Show), renamed)
         return []
 
     def _need_again(self, layer: Layer) -> Need:
@@ -252,7 +252,7 @@ class Stage:
     ) -> Layer | None:  # fmt: skip
         """Gives the last that worked."""
         last = None
-        for effect in effects:
+        for effect in (effect for effect in effects if effect.is_shown):
             effect.fed, doubt = picture, max((x.canvas.compositor.doubt for x in of), default=0.0)
             self.guard.run(effect, effect.draw, self.dt, self.pen, unseen, doubt)
             effect.fed = None
@@ -281,7 +281,7 @@ class Stage:
         pictures = []
         for playing in self._scenes.both():
             parts = []
-            for layer in (layer for layer in playing.layers if not layer.plan.on):
+            for layer in (x for x in playing.layers if x.is_shown and not x.plan.on):
                 opacity, blend = (cast(Any, layer.values.current[name]) for name in layer.mixing)
                 onto = layer.last.canvas.compositor
                 parts.append(Part(onto.pixels, blend, opacity, onto.shows_alpha))
@@ -321,7 +321,7 @@ class Stage:
                 case ev.Beat(beat, bpm):
                     self.signals.beat, self.signals.bpm = beat, bpm
                 case ev.Set(_, knob, value) if values:
-                    values.set(knob, value)
+                    values.set_by_hand(knob, value)
                 case ev.Map(_, knob, source) if values:
                     values.map(knob, source)
                 case ev.Recall() if values:
@@ -342,10 +342,10 @@ class Stage:
                     self.builder.reload([layer], sketch, self.builder.revision(sketch), fresh)
                 case ev.Cue(cued) if scene := self.show.scene(cued):
                     self._scenes.cue(scene, cast(float, self.master.current["crossfade"]))
-                case ev.Reshow(data):
-                    self._reshow(msgspec.convert(data, Show))
+                case ev.Reshow(data, renamed):
+                    self._reshow(msgspec.convert(data, Show), renamed)
         except SketchbookError as error:
-            self.tell(error)
+            self.tell(error, layer.plan.sketch if layer else getattr(event, "sketch", ""))
 
     def _rebuild(self, layer: Layer, wanted: dict[str, ev.Value]) -> None:
         try:
@@ -354,13 +354,13 @@ class Stage:
             layer.values.current |= layer.instance.reads
             raise
 
-    def _reshow(self, show: Show) -> None:
+    def _reshow(self, show: Show, renamed: dict[str, str] | None) -> None:
         old = self.show
-        self._scenes.reshow(show)
+        self._scenes.reshow(show, renamed)
         follow(self.master, (old.master, old.master_maps), (show.master, show.master_maps))
 
-    def tell(self, error: SketchbookError) -> None:
+    def tell(self, error: SketchbookError, subject: str = "") -> None:
         text = self.builder.library.explain(str(error))
         if self.report is None:
             raise type(error)(text) from error
-        self.report(text)
+        self.report(Problem(text, subject))

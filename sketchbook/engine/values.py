@@ -48,6 +48,11 @@ class Values:
             self.current[name] = self.knobs[name].parse(value, clamp=True)
             self._glides.pop(name, None)
 
+    def set_by_hand(self, name: str, value: Value) -> None:
+        self.set(name, value)
+        if name in self.knobs:
+            self.set(self.knobs[name].stopped_switch, False)
+
     def map(self, name: str, source: str) -> None:
         self.maps.pop(name, None)
         with suppress(SketchbookError):
@@ -81,7 +86,10 @@ class Values:
                 self._glides = {}
         for name, mapping in self.maps.items():
             if name in self.current:  # and not an action
-                self.current[name] = mapping.follow(signals, dt, self.current[name])
+                before = self.current[name]
+                self.current[name] = mapping.follow(signals, dt, before)
+                if self.current[name] != before and mapping.knob.stopped_switch:
+                    self.set(mapping.knob.stopped_switch, False)
 
     def carried_to(self, knobs: dict[str, Knob]) -> "Values":
         """For edited code: a touched knob keeps its value, unless its default was what changed."""

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from sketchbook.engine.master import ACTIONS, KNOBS
+from sketchbook.engine.modulation import Signals
 from sketchbook.engine.plan import LayerPlan, Show
 from sketchbook.events import MASTER, Value
 from sketchbook.params import Knob
-from sketchbook.ports import LayerState, Remarks
+from sketchbook.ports import LayerState, Remarks, Wire
 
 if TYPE_CHECKING:
     from sketchbook.engine.layer import Layer
@@ -38,6 +40,9 @@ class LayerOutline(NamedTuple):
     summary: str
     knobs: dict[str, Knob]
     actions: dict[str, tuple[str | None, str]]
+    inputs: dict[str, tuple[str, str]]
+    """Each one's kind and help."""
+    outputs: tuple[str, ...]
     paints: bool
     is_plain_py5: bool
     reads: dict[str, Value]
@@ -74,6 +79,8 @@ class Readings(NamedTuple):
     failures: list[int]
     stopped: list[bool]
     remarks: Remarks
+    is_fading: bool
+    signals: Signals
 
 
 class StageView(NamedTuple):
@@ -96,6 +103,21 @@ class StageView(NamedTuple):
     @property
     def master(self) -> dict[str, Value]:
         return self.now.settings[-1][0]
+
+    def wires(self, layer: LayerOutline) -> dict[str, Wire]:
+        """Each input, with the outputs that it could take."""
+        is_master = layer.plan.on == MASTER
+        others = [
+            x for x in self.outline.layers if x is not layer and (x.plan.on == MASTER) == is_master
+        ]
+        offers = {
+            "picture": [f"{x.plan.name}.picture" for x in others if not x.plan.on],
+            "field": [f"{x.plan.name}.{output}" for x in others for output in x.outputs],
+        }
+        return {
+            name: Wire(text, layer.plan.inputs.get(name, ""), tuple(offers[kind]))
+            for name, (kind, text) in layer.inputs.items()
+        }
 
     def failing(self) -> list[LayerOutline]:
         states = zip(self.outline.layers, self.now.failures, self.now.stopped, strict=True)
@@ -129,6 +151,8 @@ def readings_of(stage: Stage) -> Readings:
             next((each.warning for each in remarks if each.warning), ""),
             next((each.curve for each in remarks if each.curve), None),
         ),
+        stage.fading,
+        replace(stage.signals, controllers=dict(stage.signals.controllers)),
     )
 
 
@@ -142,6 +166,12 @@ def _layer_outline(layer: Layer) -> LayerOutline:
         code.summary,
         {name: _plain(knob) for name, knob in instance.knobs.items()},
         {name: (key and str(key), text) for name, (key, text) in code.actions.items()},
+        {
+            name: (str(wire.kind), str(wire.help))
+            for name, wire in code.inputs.items()
+            if not (layer.plan.on and name in ("source", "inputImage", "startImage"))
+        },
+        code.outputs,
         code.paints,
         code.is_plain_py5,
         dict(instance.reads),

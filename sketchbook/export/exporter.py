@@ -11,6 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, ClassVar
 
 import numpy as np
 from rich.console import Console
@@ -153,6 +154,9 @@ class Exporter:
 class ProgressBar(Progress):
     """Shown only on a terminal, and gone afterwards."""
 
+    shared: ClassVar[Any] = [0.0]
+    """Its first number is the share that is done. A live show reads a clip's from there."""
+
     def __init__(self, total: int) -> None:
         console = Console(stderr=True)
         super().__init__(
@@ -164,6 +168,7 @@ class ProgressBar(Progress):
 
     def step(self, steps: int = 1) -> None:
         self.advance(self._task, steps)
+        self.shared[0] = self.tasks[0].percentage / 100
 
     def stop(self) -> None:
         self.live.stop()  # Progress would also print an empty line where there is no terminal.

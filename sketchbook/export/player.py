@@ -200,7 +200,8 @@ class Player:
         stage = self.stage
         for layer in stage.layers:
             self._tell_once(layer.canvas.remarks.warning)
-        recorded, now = stage.master.current["code"] == "recorded", stage.index * stage.dt
+        master, now = stage.master.current, stage.index * stage.dt
+        recorded = master["code"] == "recorded" and not master["blackout"]
         if recorded:
             self._overlay.follow(source_on_show(stage), now, wait=True)
         if not wanted or self.frame is None:

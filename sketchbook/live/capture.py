@@ -9,6 +9,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -21,6 +22,7 @@ from sketchbook.errors import SketchbookError
 from sketchbook.export import recipe
 from sketchbook.export.opening import open_sink
 from sketchbook.live.clip_snapshots import APART_SECONDS, ClipSnapshots
+from sketchbook.live.made_files import MadeFiles
 from sketchbook.live.recent_frames import RecentFrames
 from sketchbook.live.supervisor import Supervisor
 from sketchbook.ports import Frame, Output, Samples
@@ -59,6 +61,7 @@ class Capture:
         self._heard: Samples | None = None
         self.recording_wanted = self.still_wanted = False
         """They take effect with the next frame that is drawn, so a file starts and ends on one."""
+        self.files = MadeFiles()
         self.lost = 0
         self.failed = False
         self._behind(import_module, "sketchbook.sinks.video")  # or the record key would stall
@@ -80,6 +83,9 @@ class Capture:
             self._start(index)
         if self._recording and not self._recording.frames:
             self._tell(f"Recording to {self._recording.target}")
+        if self._recording and self._recording.frames % 30 == 0:
+            seconds = (index - self._recording.first) * self._dt
+            self.files.note(self._recording.target, f"Recording, {seconds:.0f} s")
         for each in filter(None, (self._recording, *self._streams)):
             each.sink.write(frame, index - each.first)
             each.frames += 1
@@ -110,13 +116,14 @@ class Capture:
         tick, snapshot = self._snapshots.before(start) if self._snapshots else (0, DEVNULL)
         words = str(take.absolute()), target, repr(start), repr(end - start), str(tick)
         self._tell(f"Making {target} from the take")
+        self.files.note(target, "Making it", 0.0)
 
         def make() -> None:
             time.sleep(0.5)  # for the take's latest lines to reach the disk
             # It is left to finish even if the show ends first, so it gets no pipe of ours.
-            with tempfile.TemporaryFile() as log:
-                files = frames.descriptors() if frames else []
-                handles = list(map(processes.handle_of, files))
+            with tempfile.TemporaryFile() as log, closing(processes.SharedBuffer()) as progress:
+                files, share = frames.descriptors() if frames else [], progress.view(8).cast("d")
+                handles = list(map(processes.handle_of, (progress.descriptor, *files)))
                 making = processes.start(
                     "sketchbook.app.clip_main",
                     *words,
@@ -131,7 +138,12 @@ class Capture:
                     os.close(file)
                 processes.lower_priority(making.pid)
                 started.set()
-                failed = making.wait()
+                while (failed := making.poll()) is None:
+                    self.files.note(target, "Making it", share[0])
+                    time.sleep(0.2)
+                self.files.note(
+                    target, "Failed" if failed else f"{end - start:.0f} s", None, not failed
+                )
                 log.seek(0)
                 said = log.read().decode(errors="replace").strip()[-400:]
                 remarks = [line for line in said.splitlines() if "differs" in line]
@@ -180,10 +192,15 @@ class Capture:
         return recipe.write([*self._remake, *options], self._show.plan, self._show.view)
 
     def _finish(self, recording: _Recording, ticks: int) -> None:
+        self.files.note(recording.target, "Finishing")
         recording.sink.close()
         lost = recording.sink.lost + ticks - recording.frames
         self.lost += lost
         self.failed |= recording.sink.failed
+        status = (
+            "Failed" if recording.sink.failed else f"{ticks * self._dt:.1f} s, {lost} frames lost"
+        )
+        self.files.note(recording.target, status, is_ready=True)
         if recording.frames and not recording.sink.failed:
             self._tell(f"Saved {recording.target}: {ticks * self._dt:.1f} s, {lost} frames lost")
 
@@ -192,6 +209,7 @@ class Capture:
             sink = open_sink(self._plugins, output)
             sink.write(frame, 0)
             sink.close()
+            self.files.note(output.target, "Still", is_ready=True)
             self._tell(f"Saved {output.target}")
         except SketchbookError as error:
             self._tell(str(error))

@@ -3,30 +3,34 @@
 from __future__ import annotations
 
 import logging
-import os
-import re
 import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from sketchbook import events as ev
+from sketchbook.engine.modulation import meters
 from sketchbook.engine.plan import Plan
 from sketchbook.engine.view import StageView
 from sketchbook.export.stats import Stats
 from sketchbook.folders import without_home
-from sketchbook.ports import Control, Frame, Remarks, Samples, ShowState
+from sketchbook.live.problems import Problems
+from sketchbook.ports import Control, Frame, Offer, Remarks, Samples, ShowState, Wall
 
 if TYPE_CHECKING:
     from sketchbook.export.overlay import Overlay
 
 log = logging.getLogger(__name__)
 NOTICE_SECONDS = 6
+
+
+class WindowCorners(Protocol):
+    def wall(self) -> Wall: ...
+    def place(self, wish: ev.PlaceCorners) -> None: ...
 
 
 class Host(ABC):
@@ -43,14 +47,16 @@ class Host(ABC):
         self.stats = Stats()
         self.counts_own_frames = True
         """Otherwise the window counts them, as they reach the screen."""
-        self.error = ""
+        self.problems = Problems()
+        self.corners: WindowCorners | None = None
+        self._pointing = threading.Lock()
+        self._pointer_owner: object = None
         self.remarks = Remarks()
         self.stopping = threading.Event()
         self._viewers: list[Callable[[Frame], None]] = []
         self._polled = self.index
         self._notice = "", 0.0
         self._reported: set[str] = set()
-        self._faults: set[str] = set()
         self._state = self._described()
 
     @abstractmethod
@@ -101,18 +107,25 @@ class Host(ABC):
             self.tell(text)
 
     def fault(self, text: str) -> None:
-        """The terminal gets it once. An empty text says that all is well again."""
-        # An index or a value in the message may differ from tick to tick.
-        place, _, cause = text.partition(": ")
-        kind = place + re.sub(r"-?\d[\d.e+-]*", "", cause)
-        if not text:
-            self._faults.clear()
-        elif kind not in self._faults:
-            self._faults.add(kind)
-            log.error("%s", text)
-        with suppress(OSError):  # The folder may have been deleted under the show.
-            text = text.replace(os.getcwd() + os.sep, "")
-        self.error = without_home(text)
+        self.problems.note(text)
+
+    def point(self, move: ev.Move, who: object) -> None:
+        with self._pointing:
+            if self._pointer_owner in (None, who):
+                self._pointer_owner = who if move.down else None
+                self.send(move)
+
+    def meters(self) -> dict[str, float]:
+        return meters(self.view.now.signals)
+
+    def wall(self) -> Wall | None:
+        return self.corners.wall() if self.corners else None
+
+    def offers(self) -> list[Offer]:
+        return []
+
+    def thumbnail(self, name: str) -> Path | None:
+        return None
 
     def _poll(self, until: int) -> None:
         """Poll the controls once for each tick up to that one."""
@@ -135,7 +148,7 @@ class Host(ABC):
         """Show the frame, and return it as it should be captured."""
         mode, remarks = self.view.master["code"], self.view.now.remarks
         shown, now = frame, self.index * self.dt
-        if mode != "off":
+        if mode != "off" and not self._is_black:
             self._overlay.follow(self.view.outline.source_on_show, now)
             shown = self._overlay.over(frame, now)
         if remarks.warning and remarks.warning != self.remarks.warning:
@@ -147,39 +160,43 @@ class Host(ABC):
             self.stats.mark()
         return shown if mode == "recorded" else frame
 
+    @property
+    def _is_black(self) -> bool:
+        return bool(self.view.master["blackout"])
+
     def _presets(self, sketch: Path) -> tuple[str, ...]:
         return ()
 
-    def _activity(self) -> str:
-        return ""
-
-    def _is_learning(self) -> bool:
-        return False
-
-    def _recording(self) -> str:
+    def _status(self, sketch: str) -> str:
         return ""
 
     def _described(self) -> ShowState:
-        outline, (*layers, master) = self.view.outline, self.view.layers
-        with_presets = [
-            replace(layer, presets=self._presets(each.path))
-            for layer, each in zip(layers, outline.layers, strict=True)
-        ]
+        view, (*layers, master) = self.view, self.view.layers
+        outline, plans = view.outline, [each.plan for each in view.outline.layers]
+        layers = [
+            replace(
+                layer, presets=self._presets(own.path), on=own.plan.on, inputs=view.wires(own),
+                muted=own.plan.muted, solo=own.plan.solo, is_shown=own.plan.is_shown_among(plans),
+                status="stopped" if is_stopped else self._status(own.plan.sketch),
+            )
+            for layer, own, is_stopped in zip(layers, outline.layers, view.now.stopped, strict=True)
+        ]  # fmt: skip
         scenes = tuple(scene.name for scene in outline.show.scenes)
         notice, until = self._notice
         return ShowState(
             title=outline.show.title,
             size=self.size,
-            layers=(*with_presets, master),
+            layers=(*layers, master),
             scenes=scenes if len(scenes) > 1 else (),
             scene=outline.scene,
             seconds=self.index * self.dt,
-            beat=self.view.now.beat,
-            bpm=self.view.now.bpm,
+            beat=view.now.beat,
+            bpm=view.now.bpm,
             fps=self.stats.fps,
             frame_ms=self.work_seconds * 1000,
-            recording=without_home(self._recording()),
-            error=self.error,
-            notice=self._activity() or (notice if time.monotonic() < until else ""),
-            learning=self._is_learning(),
+            problems=self.problems.shown,
+            notice=notice if time.monotonic() < until else "",
+            is_fading=view.now.is_fading,
+            own_bpm=self.plan.bpm,
+            remarks=self.remarks,
         )

@@ -60,6 +60,8 @@ class Inbox:
                 return ev.Turn, name, value > 0
             case ev.LoadPreset(name) | ev.SavePreset(name):
                 return type(message), name
+            case ev.PlaceCorners():
+                return ev.PlaceCorners
             case ev.Command(name) if name not in ("next", "previous"):
                 return message
             case ev.Beat() | ev.HeardBeat() | ev.Tempo() | ev.Sound() | ev.Record() | ev.Cue():

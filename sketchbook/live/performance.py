@@ -4,25 +4,31 @@ from __future__ import annotations
 
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from sketchbook import events as ev
+from sketchbook.engine.arranging import arranged
 from sketchbook.engine.library import Key
-from sketchbook.errors import SketchbookError
+from sketchbook.engine.plan import Show
+from sketchbook.errors import SketchbookError, scene_subject, unknown
 from sketchbook.folders import without_home
 from sketchbook.live.beat_keeper import BeatKeeper
 from sketchbook.live.capture import CLIP_REACH_SECONDS, Capture
 from sketchbook.live.clock import SLACK_SECONDS, Clock, Tapper
+from sketchbook.live.cues import Cues
 from sketchbook.live.feeds import Feeds
 from sketchbook.live.host import Host
 from sketchbook.live.inbox import Inbox, Message
+from sketchbook.live.offers import Offers
 from sketchbook.live.recent_frames import RecentFrames
-from sketchbook.live.reloader import Reloader
+from sketchbook.live.reloader import Addition, Reloader
+from sketchbook.live.set_builder import SetBuilder
 from sketchbook.live.supervisor import Supervisor
 from sketchbook.live.turns import Turns
-from sketchbook.ports import Samples
+from sketchbook.ports import Offer, Samples, ShowState
 from sketchbook.runner.messages import Played
 from sketchbook.storage import presets
 from sketchbook.storage.kept_inputs import KeptFrame, KeptSound
@@ -54,9 +60,17 @@ class Performance(Host):
         self.beat_keeper, self._turns = BeatKeeper(self.tell), Turns(self.tell)
         self._preset_names: dict[Path, tuple[float, tuple[str, ...]]] = {}
         self._reloader = reloader
-        super().__init__(supervisor.plan, supervisor.plan.size, supervisor.view, ticks)
         reloader.supervisor = supervisor
         self._supervisor, self._changes = supervisor, supervisor.changes
+        self._cues, self._offers, file = (
+            Cues(self._changes),
+            Offers(library.catalog),
+            reloader.show_file,
+        )
+        is_own = file not in library.catalog.installed
+        self._set = SetBuilder(self._changes, lambda: supervisor.view, file, is_own)
+        self._rolled_back: set[str] = set()
+        super().__init__(supervisor.plan, supervisor.plan.size, supervisor.view, ticks)
         supervisor.report = reloader.report = self.fault
         supervisor.waiting = self._hold
         self._feeds, feeds.tell = feeds, self.tell
@@ -90,6 +104,12 @@ class Performance(Host):
                 "flood", "Messages are coming faster than they can be played. Some are lost."
             )
 
+    def offers(self) -> list[Offer]:
+        return self._offers.listing()
+
+    def thumbnail(self, name: str) -> Path | None:
+        return self._offers.thumbnail(name)
+
     def hear(self, samples: Samples) -> None:
         if self.capture:
             self.capture.hear(samples)
@@ -116,7 +136,7 @@ class Performance(Host):
         index = self.index
         self._poll(index)
         while self._reloader.passed:
-            self._changes.want(self._reloader.passed.popleft())
+            self._adopt(self._reloader.passed.popleft())
         messages = self._inbox.take(time.time() + self.dt / 2)
         events = [event for message in messages for event in self._answer(message)]
         events += self.beat_keeper.from_link(self.view.now)
@@ -134,6 +154,7 @@ class Performance(Host):
             self._sources = played.sources
             self._announce(played, remedies)
             self.view, self.work_seconds = self._supervisor.view, played.work_seconds
+            self._cues.follow(played, self.view.outline)
             self.holding = False
             if self.take:
                 self._log_files(self.take, played.events)
@@ -167,7 +188,24 @@ class Performance(Host):
             reached = self.index + int(seconds / self.dt)
             self._poll(reached if self.ticks is None else min(reached, self.ticks - 1))
             frame = self._supervisor.frame
-            self._present(np.full_like(frame, 0xFF000000) if self._inbox.has(BLACKOUT) else frame)
+            self._present(np.full_like(frame, 0xFF000000) if self._is_black else frame)
+
+    @property
+    def _is_black(self) -> bool:
+        return super()._is_black or self._inbox.has(BLACKOUT)
+
+    def _adopt(self, passed: ev.Reload | Show | Addition) -> None:
+        try:
+            if isinstance(passed, Addition):
+                self.problems.clear(passed.wish.what)
+                self._set.arrange(*passed)
+            elif isinstance(passed, Show):
+                self.problems.clear()
+                self._set.follow_file(passed)
+            else:
+                self._changes.want(passed)
+        except SketchbookError as error:
+            self.tell(str(error))
 
     def _announce(self, played: Played, remedies: list[ev.Event]) -> None:
         for event in played.events:
@@ -176,21 +214,37 @@ class Performance(Host):
                     if crashed:
                         self._reloader.warm_up()
                     if sketch:
+                        self._rolled_back.add(sketch)
                         self.tell(f"Going back to the previous {sketch}")
                     for sketch in stopped if not self._changes.remedies else ():
                         self.tell(f"Stopped {sketch} until it is saved or restarted")
                 case ev.Reload() if event in remedies:
                     pass
-                case ev.Reload(sketch, revision) if revision < self.view.outline.revision(sketch):
-                    self.fault("")
-                    self.tell(f"Back to the previous {sketch}")
-                case ev.Reload() | ev.Reshow():
-                    self.fault("")
-                    self.tell(f"Playing the edited {getattr(event, 'sketch', 'show')}")
+                case ev.Reload(sketch, revision):
+                    self._mended(sketch)
+                    if revision < self.view.outline.revision(sketch):
+                        self._rolled_back.add(sketch)
+                        self.tell(f"Back to the previous {sketch}")
+                    else:
+                        self._rolled_back.discard(sketch)
+                        self.tell(f"Playing the edited {sketch}")
+                case ev.Reshow() if event not in self._set.own_reshows:
+                    for scene in self.view.outline.show.scenes:
+                        self.problems.clear(scene_subject(scene.name))
+                    self.tell("Playing the edited show")
+                case ev.Cue(scene_name):
+                    self.problems.clear(scene_subject(scene_name))
         for text in played.notices:
             self.tell(text)
         for text in played.errors:
             self.fault(text)
+
+    def _mended(self, sketch: str) -> None:
+        """A scene that is still broken says so again when it is next prepared."""
+        self.problems.clear(sketch)
+        for scene in self.view.outline.show.scenes:
+            if any(layer.sketch == sketch for layer in scene.layers):
+                self.problems.clear(scene_subject(scene.name))
 
     def _waits_for_bar(self, events: list[ev.Event]) -> bool:
         now = self.view.now
@@ -207,7 +261,17 @@ class Performance(Host):
                 case ev.Move(x, y, down, button):
                     return [ev.Move(round(x, 4), round(y, 4), down, button)]  # halves the take
                 case ev.Hit("note", pitch) if scene := outline.show.cued_by(pitch):
-                    self._changes.want(ev.Cue(scene.name))
+                    self._cues.ask_for(scene.name, outline)
+                case ev.Cue(name):
+                    self._cues.ask_for(name, outline)
+                case ev.Arrange():
+                    self._arrange(message)
+                case ev.SaveScene(name):
+                    self.tell(self._set.save_scene(name))
+                case ev.Dismiss(subject):
+                    self.problems.dismiss(subject)
+                case ev.PlaceCorners() if self.corners:
+                    self.corners.place(message)
                 case ev.Turn():
                     events, messages = self._turns.answer(message, self.state())
                     return events + [event for each in messages for event in self._answer(each)]
@@ -219,12 +283,12 @@ class Performance(Host):
                     self.capture.recording_wanted = on
                 case ev.LoadPreset(layer, name, glide) if layer in names:
                     own = outline.layers[names.index(layer)]
-                    values, maps = presets.load(own.path, name, own.knobs, own.actions)
+                    values, maps = presets.load(own.path, name, own.knobs, own.actions, self.tell)
                     seconds = self.view.master["glide"] if glide is None else glide
                     self._recalls[layer] = ev.Recall(layer, values, maps, seconds)  # type: ignore[arg-type]
-                case ev.SavePreset(layer) if layer in names:
+                case ev.SavePreset(layer, name) if layer in names:
                     place = names.index(layer)
-                    saved = presets.save(outline.layers[place].path, self.view.layers[place])
+                    saved = presets.save(outline.layers[place].path, self.view.layers[place], name)
                     self.tell(f"Saved {saved}")
                     self._preset_names.clear()
                 case ev.Command(name):
@@ -242,22 +306,28 @@ class Performance(Host):
             self.tell(str(error))
         return []
 
+    def _arrange(self, wish: ev.Arrange) -> None:
+        scene = self.view.outline.scene
+        if wish.how != "add":
+            return self._set.arrange(scene, wish)
+        offer = self._offers.listed.get(wish.what)
+        if not offer or offer.is_effect != bool(wish.layer):
+            raise unknown("effect" if wish.layer else "sketch", wish.what[:60], self._offers.listed)
+        self._reloader.try_adding(Addition(scene, wish), arranged(self._set.show, scene, wish))
+
     def _obey(self, command: str) -> list[ev.Event]:
         outline, now = self.view
         if command == "tap":
             tapped = ev.Beat(*self._tapper.tap(self.index * self.dt, now.beat, now.bpm))
             return self._answer(ev.Tempo(tapped.bpm) if self.beat_keeper.link else tapped)
         if command in ("next", "previous") and len(outline.show.scenes) > 1:
-            cues = (change.scene for change in self._changes.wanted if isinstance(change, ev.Cue))
-            here = next(filter(outline.show.scene, cues), outline.scene)
-            self._changes.want(
-                ev.Cue(outline.show.after(here, 1 if command == "next" else -1).name)
-            )
+            self._cues.step(1 if command == "next" else -1, outline)
+        elif command == "undo" and self._set.to_undo:
+            self.tell(self._set.undo())
         elif command == "undo":
-            sketch, past = max(outline.history.items(), key=lambda item: item[1][-1])
-            if len(past) < 2:
+            if not (earlier := self._earlier_version()):
                 raise SketchbookError("There is no earlier version to go back to.")
-            self._changes.want(ev.Reload(sketch, past[-2]))
+            self._changes.want(earlier)
         elif command == "still" and self.capture:
             self.capture.still_wanted = True
         elif command == "clip" and self.capture:
@@ -265,6 +335,10 @@ class Performance(Host):
                 raise SketchbookError("A clip is made from the take, and this show keeps none.")
             self.capture.clip(self.take.path, self._recent_frames)
         return []
+
+    def _earlier_version(self) -> ev.Reload | None:
+        sketch, past = max(self.view.outline.history.items(), key=lambda item: item[1][-1])
+        return ev.Reload(sketch, past[-2]) if past[1:] else None
 
     def _log_files(self, take: TakeWriter, events: list[ev.Event]) -> None:
         """Only the files of revisions that were played: a failed edit stays out of the take."""
@@ -285,11 +359,18 @@ class Performance(Host):
             self._preset_names[sketch] = now + 3, tuple(presets.available(sketch))
         return self._preset_names[sketch][1]
 
-    def _activity(self) -> str:
-        return without_home(self._reloader.busy_with)
+    def _status(self, sketch: str) -> str:
+        return "rolled back" if sketch in self._rolled_back else ""
 
-    def _is_learning(self) -> bool:
-        return self._turns.learning is not None
-
-    def _recording(self) -> str:
-        return self.capture.recording if self.capture else ""
+    def _described(self) -> ShowState:
+        change, earlier, capture = self._set.to_undo, self._earlier_version(), self.capture
+        undo = change.what if change else f"the last edit of {earlier.sketch}" if earlier else ""
+        return replace(
+            super()._described(),
+            recording=without_home(capture.recording if capture else ""),
+            files=capture.files.listed if capture else (),
+            learning=self._turns.learning is not None,
+            activity=without_home(self._reloader.busy_with),
+            cued=self._cues.waiting,
+            undo=without_home(undo),
+        )

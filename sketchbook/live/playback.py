@@ -1,6 +1,7 @@
 """A take, played in the window."""
 
 import time
+from dataclasses import replace
 
 from sketchbook import events as ev
 from sketchbook.engine.view import StageView, readings_of, view_of
@@ -8,14 +9,15 @@ from sketchbook.export.player import STUCK_SECONDS, Player
 from sketchbook.export.watchdog import watching
 from sketchbook.live.clock import SLACK_SECONDS, Clock
 from sketchbook.live.host import Host
+from sketchbook.ports import ShowState
 
 
 class Playback(Host):
     """It listens to nothing but the pause key. Where it falls behind, it slows down."""
 
     def __init__(self, player: Player, ticks: int) -> None:
-        super().__init__(player.stage.plan, player.stage.size, view_of(player.stage), ticks)
         self._player, self._paused = player, False
+        super().__init__(player.stage.plan, player.stage.size, view_of(player.stage), ticks)
         self._instances: list[object] = []
 
     def send(self, message: ev.Event | ev.Request, at: float | None = None) -> None:
@@ -34,6 +36,12 @@ class Playback(Host):
         else:
             self.view, self._instances = view_of(stage), instances
         self._show_latest()
+
+    def _described(self) -> ShowState:
+        state = super()._described()
+        *layers, master = state.layers
+        master = replace(master, values={**master.values, "freeze": self._paused})
+        return replace(state, layers=(*layers, master), is_replay=True)
 
     def _show_latest(self) -> None:
         if self._player.frame is not None:

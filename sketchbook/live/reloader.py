@@ -10,17 +10,16 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import msgspec
 import xxhash
 from msgspec.structs import replace
 
 from sketchbook import events as ev
 from sketchbook import folders
-from sketchbook.engine.plan import LayerPlan, Scene, ShowRequest
+from sketchbook.engine.plan import LayerPlan, Scene, Show, ShowRequest
 from sketchbook.engine.view import StageView
-from sketchbook.errors import SketchbookError
+from sketchbook.errors import Problem, SketchbookError
 from sketchbook.live.process import EnginePool
 from sketchbook.live.supervisor import Supervisor
 from sketchbook.runner.messages import Folders, Trial, WarmUp
@@ -38,6 +37,11 @@ STANDBY_BYTES = 450 << 20
 """numba never frees compiled code, so a standby that has grown past this is replaced."""
 
 
+class Addition(NamedTuple):
+    scene: str
+    wish: ev.Arrange
+
+
 class _Overtaken(Exception):
     pass
 
@@ -51,7 +55,8 @@ class Reloader:
     def __init__(
         self, pool: EnginePool, library: StoredLibrary, places: Folders, request: ShowRequest
     ) -> None:
-        self.passed: deque[ev.Event] = deque()
+        self.passed: deque[ev.Reload | Show | Addition] = deque()
+        """A show is the whole of the edited file's."""
         self._doing = ""
         """For the performer, while a save is slow to pass."""
         self.report: Callable[[str], None] = print
@@ -66,8 +71,12 @@ class Reloader:
         if not self._started_before.exists():  # Otherwise it would only slow the start down.
             self._worker.submit(self._warm_up, WarmUp(self._folders, request.sketches))
 
+    @property
+    def show_file(self) -> Path | None:
+        return show_file(self._request, self._library)
+
     def start(self) -> None:
-        if path := show_file(self._request, self._library):
+        if path := self.show_file:
             self._library.asked[path] = {SHOW}
         self._watcher.start()
         self.warm_up()
@@ -158,18 +167,18 @@ class Reloader:
             if event := self._edited_show() if sketch == SHOW else self._edited_sketch(sketch):
                 self.passed.append(event)
             else:
-                self.report("")
+                self.report(Problem("", sketch))
         except _Overtaken:
             return
         except SketchbookError as error:
             # It may be half a file, from an editor that saves in two writes.
             time.sleep(SECOND_WRITE_SECONDS)
             if sketch not in self._waiting and not self._done.is_set():
-                self.report(str(error))
+                self.report(Problem(error, sketch))
         if not self._pool.has_standby:
             self.warm_up()
 
-    def _edited_sketch(self, sketch: str) -> ev.Event | None:
+    def _edited_sketch(self, sketch: str) -> ev.Reload | None:
         library, view = self._library, self.supervisor.view
         playing, revision = view.outline.revision(sketch), next(self._revisions)
         blobs = list(library.blobs.items())
@@ -190,10 +199,27 @@ class Reloader:
         self._ask(trial._replace(plan=plan), sketch)
         return ev.Reload(sketch, revision)
 
-    def _edited_show(self) -> ev.Event | None:
+    def _edited_show(self) -> Show:
         playing = self.supervisor.view.outline.show
-        show = self._ask(self._trial(playing.scenes)._replace(request=self._request), SHOW)
-        return None if show == playing else ev.Reshow(msgspec.to_builtins(show))
+        return self._ask(self._trial(playing.scenes)._replace(request=self._request), SHOW)
+
+    def try_adding(self, addition: Addition, show: Show) -> None:
+        """`show` has the new layer or effect."""
+
+        def attempt() -> None:
+            scenes, sketch = (
+                [x for x in show.scenes if x.name == addition.scene],
+                addition.wish.what,
+            )
+            trial = self._trial(scenes)
+            plan = replace(trial.plan, show=replace(show, scenes=scenes))
+            try:
+                self._ask(trial._replace(plan=plan), sketch)
+                self.passed.append(addition)
+            except SketchbookError as error:
+                self.report(Problem(error, sketch))
+
+        self._worker.submit(attempt)
 
     def _trial(self, scenes: list[Scene], trying: dict[str, int] | None = None) -> Trial:
         supervisor = self.supervisor

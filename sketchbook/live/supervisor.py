@@ -10,7 +10,7 @@ import numpy as np
 
 from sketchbook import events as ev
 from sketchbook.engine.view import StageView
-from sketchbook.errors import CardFailure, SketchbookError
+from sketchbook.errors import CardFailure, Problem, SketchbookError
 from sketchbook.live.changes import Changes
 from sketchbook.live.post_mortem import EngineLost
 from sketchbook.live.process import MEMORY, EnginePool, EngineProcess
@@ -93,7 +93,7 @@ class Supervisor:
                     self.device = "cpu"
                     self.report(f"{error.cause} The show goes on with the CPU.")
                 else:
-                    self.report(str(error))
+                    self.report(Problem(error, getattr(error, "sketch", "")))
                 remedy = self._after_loss(error, events, apply, remedy or Remedy())
                 apply = []
                 if not getattr(error, "from_outside", False):

@@ -16,6 +16,7 @@ from sketchbook.engine.rewind import rewound
 from sketchbook.engine.snapshot import Snapshot, Surroundings
 from sketchbook.engine.stage import Stage
 from sketchbook.engine.view import outline_of, readings_of
+from sketchbook.errors import Problem
 from sketchbook.export.preparing import refuse_replacing_inputs, use_device
 from sketchbook.media import live_pictures
 from sketchbook.runner import feed_messages
@@ -164,7 +165,10 @@ class PlayingEngine:
             device=compute.device(),
             work_seconds=self._work_seconds,
             faults=stage.guard.faults,
-            errors=[self._library.explain(text) for text in errors],
+            errors=[
+                Problem(self._library.explain(text), getattr(text, "subject", ""))
+                for text in errors
+            ],
             notices=notices,
             due=due,
             preparing=preloader.preparing,

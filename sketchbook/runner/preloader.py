@@ -16,7 +16,7 @@ from sketchbook.engine.instance import SketchInstance
 from sketchbook.engine.mixer import Mixer
 from sketchbook.engine.plan import Scene, Show
 from sketchbook.engine.stage import Stage
-from sketchbook.errors import SketchbookError, Stuck
+from sketchbook.errors import Problem, SketchbookError, Stuck, scene_subject
 from sketchbook.export.watchdog import interrupt, is_excused, modules_running
 
 SLOW_SECONDS, LONGEST_SECONDS = 1.5, 20
@@ -36,11 +36,22 @@ class _Job:
 
     def __init__(self, stage: Stage, change: ev.Event, dress: Scene | None, tries: int) -> None:
         self.change, self.tries, self.revisions = change, tries, stage.builder.revisions()
+        self.show = stage.show
         self.built: list[SketchInstance] = []
         self.error, self.is_done, self.is_told = "", False, False
         self._needs, self._builder, self._plan = stage.needs(change), stage.builder, stage.plan
         self._dress, self._thread = dress, threading.Thread(target=self._work, daemon=True)
         self._began = time.monotonic()
+
+    @property
+    def subject(self) -> str:
+        if isinstance(self.change, ev.Cue):
+            return scene_subject(self.change.scene)
+        return (
+            ""
+            if isinstance(self.change, ev.Reshow) or not self._needs
+            else self._needs[0].key.sketch
+        )
 
     def start(self) -> None:
         if not self._thread.ident and not self.is_done:
@@ -192,7 +203,7 @@ class Preloader:
             )
 
     def _is_of_use(self, stage: Stage, job: _Job, changes: list[ev.Event]) -> bool:
-        if job.error and job.revisions != stage.builder.revisions():
+        if job.error and (job.revisions != stage.builder.revisions() or job.show is not stage.show):
             return False  # An edit may have mended it.
         if job.change in changes:
             return True
@@ -203,7 +214,7 @@ class Preloader:
 
     def _refuse(self, job: _Job, wanted: list[ev.Event], progress: Progress) -> None:
         if not job.is_told or (job.change in wanted and not isinstance(job.change, ev.Cue)):
-            self._report(job.error)
+            self._report(Problem(job.error, job.subject))
         job.is_told = True
         if job.change in wanted:
             progress.refused.append(job.change)

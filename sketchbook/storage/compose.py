@@ -26,6 +26,7 @@ from sketchbook.engine.plan import (
     Show,
     ShowRequest,
     check_show,
+    free_name,
 )
 from sketchbook.engine.values import Values, with_mixing
 from sketchbook.errors import SketchbookError, unknown
@@ -63,6 +64,8 @@ class _EffectTable(Struct):
     set: dict[str, Any] = {}
     map: dict[str, str] = {}
     connect: dict[str, str] = {}
+    mute: bool = False
+    solo: bool = False
 
 
 class _LayerTable(Struct):
@@ -73,6 +76,8 @@ class _LayerTable(Struct):
     set: dict[str, Any] = {}
     map: dict[str, str] = {}
     connect: dict[str, str] = {}
+    mute: bool = False
+    solo: bool = False
 
 
 def show_file(request: ShowRequest, library: DiskLibrary) -> Path | None:
@@ -256,7 +261,9 @@ class _Composer:
     ) -> LayerPlan:  # fmt: skip
         if is_path(sketch):
             sketch = documents.near_here(folder / Path(sketch).expanduser())
-        knobs = self._knobs(layer := LayerPlan(table.name, sketch, on=on))
+        knobs = self._knobs(
+            layer := LayerPlan(table.name, sketch, on=on, muted=table.mute, solo=table.solo)
+        )
         if table.preset:
             self._preset(
                 layer, str(folder / table.preset) if is_path(table.preset) else table.preset
@@ -364,5 +371,4 @@ def _named(layers: list[LayerPlan], others: Sequence[str] = ()) -> list[LayerPla
 def _free_name(sketch: str, taken: list[str]) -> str:
     """A layer is called after its sketch; a second of the same is `wave2`."""
     stem = Path(sketch).stem if is_path(sketch) else sketch
-    names = itertools.chain([stem], (f"{stem}{n}" for n in itertools.count(2)))
-    return next(name for name in names if name not in taken)
+    return free_name(stem, taken)

@@ -85,7 +85,8 @@ def values(
                 raise SketchbookError(f"{name}: There is no file {path}. Check the path.")
         elif knobs[name].kind == "file" and value:
             parsed[name] = without_home(str(value))
-    return parsed
+    stopped = {knobs[name].stopped_switch for name in parsed} & {*knobs}
+    return dict.fromkeys(stopped, False) | parsed
 
 
 def maps(

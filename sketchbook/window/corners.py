@@ -5,6 +5,8 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from sketchbook.errors import SketchbookError
+from sketchbook.events import PlaceCorners
+from sketchbook.ports import Wall
 from sketchbook.storage import corner_files
 from sketchbook.storage.corner_files import Place, Quad
 from sketchbook.window import hud
@@ -19,7 +21,14 @@ _NUDGES = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 class Corners:
     """Every change is saved at once. `quad` is None while the picture is straight."""
 
-    def __init__(self, name: str | None, picture: Size, tell: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        name: str | None,
+        picture: Size,
+        window: Callable[[], Size],
+        tell: Callable[[str], None],
+    ) -> None:
+        self._window = window
         self.quad = corner_files.load(name) if name is not None else None
         self.editing = name is not None and not self.quad
         self._name, self._picture, self._tell = name, picture, tell
@@ -27,6 +36,18 @@ class Corners:
         if self.editing:
             known = ", ".join(corner_files.names())
             tell(f"The corners {name!r} are new." + f" Those saved are: {known}." * bool(known))
+
+    def wall(self) -> Wall:
+        return Wall(self.quad or self._straight(self._window()), self._window())
+
+    def place(self, wish: PlaceCorners) -> None:
+        """For the desk."""
+        if wish.corners is None:
+            self.quad = self._straight(self._window()) if self.quad else None
+        elif corner_files.is_sound(quad := cast(Quad, wish.corners)):
+            self.quad = quad
+        if wish.save:
+            self.save()
 
     def press(self, mouse: Place, window: Size) -> None:
         """Takes the nearest corner from anywhere, as it may lie outside the window."""

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from sketchbook.live import keys
 from sketchbook.ports import Remarks, ShowState
-from sketchbook.window import keys, scripts
+from sketchbook.window import scripts
 
 INK, DIM, ACCENT, ALARM = "#E8ECF2", "#8C96A6", "#5FD4E0", "#FF7A70"
 SOFT = "#B4BDCA"
@@ -51,7 +52,7 @@ def draw_lines(
         )
         parts = [f"{show.fps:.0f} fps", f"{show.frame_ms:.1f} ms", *flags, "? keys"]
         lines += [("   ·   ".join(parts), ALARM if show.recording else SOFT)]
-        lines += [(text, INK) for text in (*remarks.captions, show.notice) if text]
+        lines += [(text, INK) for text in (*remarks.captions, show.activity or show.notice) if text]
     if master["errors"]:
         for text in (remarks.warning, show.error):
             lines += [

@@ -10,8 +10,9 @@ from typing import Any
 
 from sketchbook import events as ev
 from sketchbook.errors import SketchbookError
+from sketchbook.live import keys
 from sketchbook.live.host import Host
-from sketchbook.window import hud, keys
+from sketchbook.window import hud
 from sketchbook.window.corners import Corners
 from sketchbook.window.java import Heap, java, load_py5, screens
 from sketchbook.window.panel import WIDTH, Panel
@@ -43,7 +44,9 @@ class Window:
             size = Fit.of(size, (room[0] * 9 // 10, room[1] * 17 // 20))[2:]
         self._screen, self._panel, self._heap = Screen(size, host.dt), Panel(), Heap()
         self._status, self._help = not fullscreen, False
-        self._corners = Corners(corners, host.size, host.tell)
+        self._corners = host.corners = Corners(
+            corners, host.size, lambda: self._screen.window, host.tell
+        )
         self._on_panel = self._on_corner = False
         self._ended = threading.Event()
         self._g: Any = None
@@ -197,7 +200,7 @@ class Window:
                 across, below, depth = -1, -1, 1
             x, y = float(across / depth) * self._host.plan.world_size[0], float(below / depth)
         button = {g.CENTER: 1, g.RIGHT: 2}.get(g.mouse_button, 0) if down else 0
-        self._send(ev.Move(round(x, 4), round(y, 4), down, button))
+        self._host.point(ev.Move(round(x, 4), round(y, 4), down, button), self)
 
     def _pressed(self) -> None:
         self._on_panel = self._panel.covers(*self._mouse())
@@ -241,7 +244,7 @@ class Window:
         key = keys.name_of(str(g.key), int(g.key_code), str(event.get_native().paramString()), show)
         if self._corners.editing and self._corners.answers(key, self._screen.window):
             return
-        fired = keys.actions_for(key, show) or (keys.actions_for("+", show) if key == "=" else [])
+        fired = keys.messages_for(key, show)
         if key == "tab":
             self._panel.open = not self._panel.open
         elif key == "?":
@@ -249,8 +252,6 @@ class Window:
         elif fired:
             for message in fired:
                 self._send(message)
-        elif key in keys.SHOW_KEYS:
-            self._send(keys.SHOW_KEYS[key][1](show))
         elif key == "p":
             self._send(ev.SavePreset(self._panel.layer(show).name))
         elif key == "w":

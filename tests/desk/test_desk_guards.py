@@ -62,6 +62,8 @@ def test_everything_needs_the_token(desk):
             assert get(desk.url, wrong + name).status == 403
     assert get(desk.url + "desk.js").status == 200
     assert get(desk.url + "../server.py").status == 404
+    for url in (desk.url + "file/0", desk.url + "file/../../x", desk.picture_url + "catalog"):
+        assert get(url).status == 404
     assert get(desk.url[:-1]).headers["Location"] == token
 
 
@@ -144,7 +146,10 @@ def test_what_is_not_http_does_no_harm(desk, capfd):
         *('["move",NaN,0,true]', '["move",1e999,0,true]', '["move","0",0,true]', '["wheel",null]'),
         *('["set","pool","floor",null]', '["set","pool","drops","nan"]', '["set","sea","drops",1]'),
         *('["set","pool","blend","xor"]', '["set","pool","nope",1]', '["learn","pool","ink"]'),
-        *('["load","pool","../storm"]', '["save","../pool"]', '["save","pool","name"]'),
+        *('["load","pool","../storm"]', '["save","../pool",""]', '["save","pool","../name"]'),
+        *('["add","../mine.py",""]', '["add","wave","sea"]', '["scene","a/b"]', '["tempo","0"]'),
+        *('["tie","pool","floor","bass:a..b"]', '["tie","pool","drops","bass:0..99"]'),
+        *('["connect","pool","floor","x.picture"]', '["corners",[[0,0]],true]', '["mute","sea"]'),
         *('["cue","scene 0"]', '["fire","pool","setup"]', '["record","night.mp4"]'),
     ],
     ids=lambda text: text[:40],
@@ -177,7 +182,7 @@ def test_any_value_is_refused_or_made_valid(name, value):
         assert state.layers[0].params[name].parse(made.value) == made.value
 
 
-def test_a_files_folder_is_not_told():
-    told = describe(first_state())
+def test_a_files_folder_is_not_told(show):
+    told = str(describe(show))
     assert "tiles.png" in told
     assert "private" not in told

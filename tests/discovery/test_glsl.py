@@ -41,6 +41,9 @@ def near(frame, right, levels=1):
 RAMP_FORMS = {
     "toy.frag": toy("c = vec4(uv, 0, 0);"),
     "golfed.glsl": toy("float none; c += vec4(uv, none, 0);"),
+    "macro.frag": "#define mainImage(O, u) u /= iResolution.xy; O.xy = u",
+    "sandbox.frag": "uniform vec2 mouse, resolution;\nuniform float time;\n"
+    "void main() { gl_FragColor = vec4(gl_FragCoord.xy / resolution, time, 1); }",
     "book.frag": "#ifdef GL_ES\nprecision mediump float;\n#endif\nuniform vec2 u_resolution;\n"
     "void main() { gl_FragColor = vec4(gl_FragCoord.xy / u_resolution, 0, 1); }",
     "es3.frag": "#version 300 es\nprecision highp float; in vec2 v_texcoord; out vec4 own;\n"

@@ -16,6 +16,8 @@ import sketchbook as sb
 from sketchbook import events as ev
 from sketchbook import testing
 from sketchbook.discovery.catalog import Catalog
+from sketchbook.discovery.kinds import Kind
+from sketchbook.discovery.plain.source import Py5Source
 from sketchbook.storage.library import StoredLibrary
 
 DRAWING = (
@@ -139,6 +141,35 @@ def test_the_mouse_and_keys_reach_it(stage, capsys):
         "press 50 25 True", "drag 70", "wheel 2", "down True False True", "up",
         "down False True True", "up",
     ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("handler", "keys"),
+    [
+        ("if py5.key in TOOLS: pass", "bc"),
+        ("TOOLS.get(py5.key, print)()", "bc"),
+        ("if e.get_key() in 'xy': print(py5.key)", "xy"),
+        ("text += py5.key", "abcdefghijklmnopqrstuvwxyz. "),
+    ],
+)
+def test_its_own_keys_are_found_in_its_code(handler, keys):
+    text = module(
+        "pass", before=f"TOOLS = {{'b': 'brush', 'c': 0}}\ndef key_pressed(e):\n    {handler}"
+    )
+    assert "".join(source_of(text).keys) == keys
+
+
+def test_a_sketch_class_starts_afresh_when_it_is_made_differently():
+    texts = (
+        MODES["class"].replace(*change)
+        for change in (("", ""), ("250", "9"), ("Mine()", "Mine(3)"))
+    )
+    first, redrawn, remade = (source_of(text).setup_text for text in texts)
+    assert first == redrawn != remade
+
+
+def source_of(text):
+    return Py5Source(Path("mine.py"), Kind.PY5, {"": text.encode()}.__getitem__)
 
 
 def test_one_line_gives_a_knob_and_it_hears_the_music(stage):

@@ -1,41 +1,45 @@
 // The desk: shows each state that arrives, and wires up what is not part of a layer.
 
-import { make, press, reconcile, write } from "./dom.js";
+import { openCorners } from "./corners.js";
+import { askName, openCatalog, openKeys } from "./dialogs.js";
+import { button, byId, make, markAsked, press, reconcile, write } from "./dom.js";
+import { allowSeveralFingers, listenToKeys } from "./input.js";
 import { layerCard } from "./layer.js";
 import { connect } from "./link.js";
 import { playPreview } from "./preview.js";
+import { notify, showFiles, showProblems, showRemarks } from "./status.js";
+import { field } from "./widgets.js";
 
-const NOTICE_MS = 8000;
-const byId = (id) => document.getElementById(id);
-let shown = {}, noticeTimer;
+const PHONE = matchMedia("(max-width: 820px), (max-height: 480px)");
+const state = {}; // The show sends only the parts that have changed.
 
 const send = connect(byId("preview"), {
-  onMessage: ({ state, refused }) => (state ? show(state) : notify(refused)),
-  onLink: (up) => document.body.classList.toggle("lost", !up),
+  onMessage: ({ state: changed, refused }) => (refused ? notify(refused) : changed && show(changed)),
+  onLink: (link) => {
+    document.body.dataset.link = link;
+    for (const part of document.querySelectorAll("[data-needs-link]")) part.inert = link !== "up";
+  },
 });
-
-function notify(text) {
-  write(byId("notice"), text);
-  clearTimeout(noticeTimer);
-  noticeTimer = setTimeout(() => write(byId("notice"), ""), NOTICE_MS);
-}
+const tempo = field("tempo", (text) => send("tempo", text));
+const masterValue = (name) => state.master[0].params.find((p) => p.declared.name === name)?.value;
 
 function clock(seconds) {
   const parts = [seconds / 3600, (seconds / 60) % 60, seconds % 60].map(Math.floor);
   return parts.slice(parts[0] ? 0 : 1).map((part) => String(part).padStart(2, "0")).join(":");
 }
 
-function showScenes({ scenes, scene }) {
+function showScenes({ scenes, scene, cued, is_fading }, isNew) {
   const list = byId("scene-list");
-  byId("scenes").hidden = scenes.length < 2;
-  reconcile(list, scenes, String, (name) => {
-    const button = make("button", { title: name, onclick: () => send("cue", name) });
-    button.append(make("span", {}, name));
-    return button;
+  const isHeld = is_fading && masterValue("freeze");
+  write(byId("playing"), [scenes.length && scene, isHeld && "(held by Freeze)", cued && `→ ${cued}`].filter(Boolean).join(" "));
+  byId("scenes").classList.toggle("single", !scenes.length);
+  reconcile(list, scenes, String, (name) => button(make("span", {}, name), () => send("cue", name), { title: name }));
+  scenes.forEach((name, place) => {
+    press(list.children[place], name === scene);
+    list.children[place].classList.toggle("waiting", name === cued || (name === scene && Boolean(isHeld)));
   });
-  scenes.forEach((name, place) => press(list.children[place], name === scene));
   const playing = list.children[scenes.indexOf(scene)];
-  if (playing && scene !== shown.scene) {
+  if (playing && isNew) {
     list.scrollTo(
       playing.offsetLeft - (list.clientWidth - playing.offsetWidth) / 2,
       playing.offsetTop - (list.clientHeight - playing.offsetHeight) / 2,
@@ -43,45 +47,68 @@ function showScenes({ scenes, scene }) {
   }
 }
 
-function showError(error) {
-  const [, place = "", cause = error] = error.match(/^(.*?:\d+): (.*)$/s) ?? [];
-  byId("error").hidden = !error;
-  write(byId("error-place"), place);
-  write(byId("error-cause"), cause);
+function showLevels({ meters, beat }) {
+  const levels = ["bass", "mid", "treble"].map((name) => meters[name] ?? 0);
+  [...byId("levels").children].forEach((bar, n) => bar.style.setProperty("--level", levels[n]));
+  [...byId("bar").children].forEach((dot, n) => dot.classList.toggle("now", Math.floor(beat) % 4 === n));
 }
 
-function show(state) {
-  if (state.title !== shown.title) document.title = `${state.title} · sketchbook`;
+function show(changed) {
+  Object.assign(state, changed);
+  if ("title" in changed) document.title = `${state.title} · sketchbook`;
+  if (changed.notice) notify(state.notice);
   write(byId("title"), state.title);
-  write(byId("size"), state.size.join(" × "));
   write(byId("fps"), state.fps.toFixed(0));
   write(byId("frame-ms"), state.frame_ms.toFixed(1));
-  write(byId("bpm"), state.bpm.toFixed(1));
   write(byId("elapsed"), clock(state.seconds));
-  write(byId("recording"), state.recording);
+  write(byId("activity"), state.is_replay ? "A replay. Only Freeze works." : state.activity);
+  write(byId("undo-what"), state.undo || "Nothing to undo");
+  tempo.show(state.bpm.toFixed(1));
+  byId("undo").disabled = !state.undo;
+  byId("corners").hidden = !state.wall;
+  for (const part of document.querySelectorAll("[data-live-only]")) part.disabled = state.is_replay;
+  document.body.classList.toggle("replay", state.is_replay);
   press(byId("record"), Boolean(state.recording));
-  if (state.notice && state.notice !== shown.notice) notify(state.notice);
-  showError(state.error);
+  for (const name of ["blackout", "freeze"]) press(byId(name), Boolean(masterValue(name)));
   for (const part of ["layers", "master"]) {
-    reconcile(byId(part), state[part], (l) => l.name, (l) => layerCard(l, { send, notify }));
+    const card = (layer) => layerCard(layer, { send, notify }, { isFolded: PHONE.matches && (part === "master" || state.layers.length > 1) });
+    reconcile(byId(part), state[part], (layer) => [layer.name, layer.on], card);
   }
-  showScenes(state);
-  shown = state;
+  showScenes(state, "scene" in changed);
+  showLevels(state);
+  showProblems(state.problems, send);
+  if (changed.remarks) showRemarks(state.remarks);
+  showFiles(state.files);
+  byId("sheet").update?.(state);
 }
 
+function flip(name) {
+  markAsked(byId(name));
+  send("set", "master", name, !masterValue(name));
+}
+
+// Blackout does not wait for the finger to lift.
+byId("blackout").onpointerdown = (event) => event.button || byId("blackout").disabled || flip("blackout");
+byId("blackout").onkeydown = (event) => {
+  if (event.key === "Enter" && !event.repeat) flip("blackout");
+};
+byId("freeze").onclick = () => flip("freeze");
+byId("record").onclick = () => (markAsked(byId("record")), send("record", !state.recording));
+byId("tempo").prepend(tempo.input);
+byId("tempo-reset").onclick = () => send("tempo", null);
+byId("add-layer").onclick = () => openCatalog("", send);
+byId("corners").onclick = () => openCorners(send);
+byId("help").onclick = () => openKeys(state.keys);
+byId("save-scene").onclick = async () => {
+  const name = await askName("Save what is playing as a scene");
+  if (name !== null) send("scene", name);
+};
+for (const each of document.querySelectorAll("[data-command]")) {
+  each.onclick = () => send("command", each.dataset.command);
+}
 playPreview(byId("preview"), send);
-byId("record").onclick = () => send("record", !shown.recording);
-for (const button of document.querySelectorAll("[data-command]")) {
-  button.onclick = () => send("command", button.dataset.command);
-}
-
-addEventListener("keydown", (event) => {
-  const { key, target } = event;
-  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (target.matches("input, select, textarea")) return;
-  for (const button of document.querySelectorAll("[data-key]")) {
-    if (button.dataset.key !== (key === " " ? "space" : key)) continue;
-    event.preventDefault();
-    button.click();
-  }
-});
+allowSeveralFingers();
+listenToKeys(
+  (key) => (key === "?" ? openKeys(state.keys) : send("key", key)),
+  (key) => state.keys?.some(([own]) => own === key),
+);

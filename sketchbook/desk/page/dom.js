@@ -8,12 +8,26 @@ export function make(selector, properties = {}, ...children) {
   return element;
 }
 
+export const byId = (id) => document.getElementById(id);
+
+export function button(label, onclick, properties = {}, kind = "") {
+  return make(`button${kind}`, { type: "button", onclick, ...properties }, label);
+}
+
 export function write(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
 export function press(element, on) {
+  if (element.getAttribute("aria-pressed") === String(on)) return;
   element.setAttribute("aria-pressed", on);
+  element.classList.remove("asked");
+}
+
+// A press shows as asked for until the show's own state says that it is done.
+export function markAsked(element) {
+  element.classList.add("asked");
+  setTimeout(() => element.classList.remove("asked"), 2000);
 }
 
 // Make `parent` show one child for each item. A child whose key is unchanged stays where it is,
@@ -28,18 +42,22 @@ export function reconcile(parent, items, keyOf, build) {
   items.forEach((item, place) => {
     const child = kept.get(keys[place]) ?? Object.assign(build(item), { key: keys[place] });
     kept.delete(keys[place]);
-    if (parent.children[place] !== child) parent.insertBefore(child, parent.children[place]);
+    if (parent.children[place] !== child) {
+      const focused = document.activeElement;
+      parent.insertBefore(child, parent.children[place]);
+      if (focused !== document.activeElement) focused.focus();
+    }
     child.update?.(item);
   });
 }
 
 // Follow one finger or the mouse from press to release. With `sideways`, a touch counts only once
 // it has moved across or lifted, so that scrolling past a slider leaves it alone.
-export function drag(element, move, { sideways = false, release } = {}) {
+export function drag(element, move, { sideways = false, release, accepts = () => true } = {}) {
   let first = null, last = null;
   const follow = (event) => move((last = event));
   element.addEventListener("pointerdown", (event) => {
-    if (first || event.button) return;
+    if (first || event.button || !accepts(event)) return;
     first = event;
     element.setPointerCapture(event.pointerId);
     element.classList.add("held");

@@ -1,77 +1,72 @@
-// A layer's card: its parameters, actions and presets. The master is one too, styled apart.
+// The card of a layer, an effect or the master.
 
-import { make, reconcile, spoken, write } from "./dom.js";
-import { WIDGETS } from "./widgets.js";
+import { askName, openCatalog } from "./dialogs.js";
+import { button, make, markAsked, press, reconcile, spoken, write } from "./dom.js";
+import { knobRow } from "./knob.js";
+import { picker } from "./widgets.js";
 
-// After a change made here, states that were already on their way still hold the old value.
-const ECHO_MS = 400;
-const LEARNING_MS = 10000;
+const NOTHING = "nothing";
 
-function knobRow(layer, knob, { send, notify }) {
-  let touched = -Infinity, mapped = "";
-  const set = (value, { typed = false } = {}) => {
-    send("set", layer, knob.name, value);
-    if (typed) return;
-    touched = performance.now();
-    widget.show(value);
-  };
-  const widget = WIDGETS[knob.kind](knob, set);
-  const label = make("span.name", {}, spoken(knob.name));
-  label.onclick = () => knob.help && notify(`${spoken(knob.name)}: ${knob.help}`);
-  if ("default" in knob) label.ondblclick = () => set(knob.default);
+function actionButton(layer, { name, key, help }, send) {
+  const element = button(spoken(name), () => send("fire", layer, name), { title: help });
+  if (key) element.append(make("kbd", {}, key === " " ? "space" : key));
+  return element;
+}
 
-  const learn = make("button.learn", {
-    ariaLabel: `Learn ${knob.name}`, title: "Tie to the next MIDI control that moves",
-  });
-  learn.onclick = () => {
-    send("learn", layer, knob.name);
-    document.querySelector(".learning")?.classList.remove("learning");
-    learn.classList.add("learning");
-    setTimeout(() => learn.classList.remove("learning"), LEARNING_MS);
-    notify(`Move a MIDI control for ${spoken(knob.name)}.`);
-  };
-  const source = make("span");
-  const untie = make("button", { ariaLabel: `Untie ${knob.name}`, title: "Untie" }, "×");
-  untie.onclick = () => send("unmap", layer, knob.name);
-  const tie = make("div.tie", {}, source, untie);
-
-  const row = make(
-    `div.knob.${knob.kind}`, { title: knob.help }, label, ...widget.parts, knob.learns && learn, tie,
-  );
-  row.dataset.name = knob.name;
-  row.update = ({ value, map }) => {
-    if (map !== mapped) learn.classList.remove("learning");
-    write(source, (mapped = map));
-    tie.hidden = !map;
-    if (row.querySelector(".held")) touched = performance.now();
-    else if (performance.now() - touched > ECHO_MS) widget.show(value);
-  };
+function inputRow(layer, { name, help, offers }, send) {
+  const pick = (source) => send("connect", layer, name, source === NOTHING ? "" : source);
+  const { element, show } = picker(`${name} input`, [NOTHING, ...offers], pick, { asMenu: true });
+  const row = make("div.knob", { title: help }, make("span.name", {}, `${spoken(name)} ←`), element);
+  row.update = ({ source }) => show(source || NOTHING);
   return row;
 }
 
-function actionButton(layer, { name, key, help }, send) {
-  const cap = key === " " ? "space" : key;
-  const button = make("button", { title: help }, spoken(name), cap && make("kbd", {}, cap));
-  button.onclick = () => send("fire", layer, name);
-  if (cap) button.dataset.key = cap;
-  return button;
+function tools(name, send) {
+  const tool = (sign, title, ...message) =>
+    button(sign, (event) => (markAsked(event.currentTarget), send(...message)), { title, ariaLabel: `${title} ${name}` });
+  const [mute, solo] = [tool("M", "Mute", "mute", name), tool("S", "Solo", "solo", name)];
+  const element = make(
+    "div.tools", {}, mute, solo,
+    tool("↑", "Draw earlier", "shift", name, -1), tool("↓", "Draw later", "shift", name, 1), tool("×", "Remove", "remove", name),
+  );
+  element.update = ({ muted, solo: isSolo }) => (press(mute, muted), press(solo, isSolo));
+  return element;
 }
 
-export function layerCard({ name }, desk) {
-  const summary = make("p");
-  const [knobs, actions, presets] = ["knobs", "actions", "list"].map((part) => make(`div.${part}`));
-  const save = make("button.save", { onclick: () => desk.send("save", name) }, "+ Save preset");
-  const card = make(
-    "section.layer", { ariaLabel: name },
-    make("header", {}, make("h2", {}, name), summary),
-    knobs,
-    make("footer", {}, actions, name !== "master" && make("div.presets", {}, presets, save)),
+export function layerCard({ name, on }, desk, { isFolded }) {
+  const { send } = desk;
+  const isMaster = name === "master";
+  const [summary, status] = [make("p"), make("span.status")];
+  const [knobs, idle, inputs, actions, presets] = ["knobs", "knobs", "knobs", "actions", "list"].map((part) => make(`div.${part}`));
+  const idleLabel = make("summary");
+  const idleBox = make("details", {}, idleLabel, idle);
+  const save = button("+ Preset", async () => {
+    const called = await askName(`A preset of ${name}`);
+    if (called !== null) send("save", name, called);
+  }, { ariaLabel: `Save a preset of ${name}` }, ".add");
+  const addEffect = !on && button("+ Effect", () => openCatalog(name, send), { ariaLabel: `Add an effect to ${name}` }, ".add");
+  const body = make(
+    "div.body", { hidden: isFolded },
+    summary, knobs, inputs, idleBox,
+    make("footer", {}, actions, make("div.presets", {}, presets, !isMaster && save, addEffect)),
   );
-  const preset = (word) => make("button", { onclick: () => desk.send("load", name, word) }, word);
+  const fold = button(name, () => (fold.ariaExpanded = String(!(body.hidden = !body.hidden))), { ariaExpanded: String(!isFolded) });
+  const own = !isMaster && tools(name, send);
+  const card = make(on ? "section.layer.effect" : "section.layer", { ariaLabel: name }, make("header", {}, make("h2", {}, fold), status, own), body);
+  const preset = (word) => button(word, () => send("load", name, word));
   card.update = (layer) => {
-    write(summary, (summary.title = layer.summary));
-    reconcile(knobs, layer.params, (p) => p.declared, (p) => knobRow(name, p.declared, desk));
-    reconcile(actions, layer.actions, (a) => a, (a) => actionButton(name, a, desk.send));
+    write(summary, layer.summary);
+    write(status, layer.status);
+    card.classList.toggle("silent", !layer.is_shown);
+    own.update?.(layer);
+    const [used, unused] = [false, true].map((wanted) => layer.params.filter((p) => p.idle === wanted));
+    for (const [list, params] of [[knobs, used], [idle, unused]]) {
+      reconcile(list, params, (p) => p.declared, (p) => knobRow(name, p.declared, desk));
+    }
+    idleBox.hidden = !unused.length;
+    write(idleLabel, `${unused.length} with no effect now`);
+    reconcile(inputs, layer.inputs, (i) => [i.name, i.offers], (i) => inputRow(name, i, send));
+    reconcile(actions, layer.actions, (a) => a, (a) => actionButton(name, a, send));
     reconcile(presets, layer.presets, String, preset);
   };
   return card;

@@ -1,8 +1,9 @@
 // The socket to the show. It paints frames, passes on everything else, and reconnects.
 
 const RETRY_MS = 500;
-const SILENCE_MS = 8000;
+const SILENCE_MS = 2500; // The show speaks every half second. A socket alone can seem open for minutes.
 
+// `onLink` is told "up", "lost" or "ended".
 export function connect(canvas, { onMessage, onLink } = {}) {
   const context = canvas.getContext("2d", { alpha: false });
   let socket, watchdog;
@@ -25,30 +26,38 @@ export function connect(canvas, { onMessage, onLink } = {}) {
     }
   }
 
-  // When Wi-Fi drops, a socket can stay open for minutes. Only a desk is told of state unasked.
   function expectMore() {
     clearTimeout(watchdog);
-    if (onMessage) watchdog = setTimeout(retry, SILENCE_MS);
+    watchdog = setTimeout(retry, SILENCE_MS);
   }
 
-  function retry() {
+  function close(why) {
     clearTimeout(watchdog);
     socket.onopen = socket.onmessage = socket.onclose = null;
     socket.close();
-    onLink?.(false);
-    setTimeout(open, RETRY_MS);
+    onLink?.(why);
+  }
+
+  async function retry() {
+    close("lost");
+    // Firefox slows down sockets that fail, so a plain request finds out when the show is back.
+    const answer = await fetch("icon.svg", { signal: AbortSignal.timeout(SILENCE_MS) }).catch(() => null);
+    if (answer?.status === 403) onLink?.("ended"); // Another show has the address.
+    else setTimeout(answer ? open : retry, RETRY_MS);
   }
 
   function open() {
     socket = new WebSocket(`ws://${location.host}${location.pathname.replace(/[^/]*$/, "live")}`);
     socket.onopen = () => {
-      onLink?.(true);
+      onLink?.("up");
       send("ready");
     };
     socket.onmessage = ({ data }) => {
       expectMore();
-      if (data instanceof Blob) paint(data);
-      else onMessage(JSON.parse(data));
+      const message = data instanceof Blob ? null : JSON.parse(data);
+      if (!message) paint(data);
+      else if (message.ended) close("ended");
+      else onMessage?.(message);
     };
     socket.onclose = retry;
     expectMore();

@@ -1,18 +1,23 @@
 // One widget for each kind of parameter. Each takes the declaration and a function that sets the
-// value, and gives back its elements and a function that shows a value.
+// value, and gives back its elements and a function that shows a value. Only what is dragged or
+// nudged shows a value before the show has it.
 
-import { clamp, drag, make, press, reconcile, spoken, write } from "./dom.js";
+import { button, clamp, drag, make, markAsked, press, reconcile, write } from "./dom.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const LETTERS_IN_A_ROW = 32;
 
-function figure(value, { kind, log, low, high }) {
+export function figure(value, { kind, log, low, high }) {
   if (kind === "int") return String(value);
-  const scale = log ? value : high - low;
-  return value.toFixed(clamp(2 - Math.floor(Math.log10(scale)), 0, 12));
+  const placesFor = (size) => clamp(2 - Math.floor(Math.log10(size)), 0, 8);
+  const usual = value.toFixed(placesFor(log ? value : high - low));
+  // A small value keeps three figures, and a typed one all of its own.
+  const isTyped = Number(value.toPrecision(5)) === value;
+  const finer = isTyped ? String(value) : value.toFixed(placesFor(Math.abs(value)));
+  return finer.length > usual.length && Number(finer) !== Number(usual) ? finer : usual;
 }
 
-function onArrows(element, nudge) {
+export function onArrows(element, nudge) {
   element.onkeydown = (event) => {
     if (!(event.key in ARROWS)) return;
     event.preventDefault();
@@ -20,30 +25,66 @@ function onArrows(element, nudge) {
   };
 }
 
-// A typed value goes as text, for the show to read as it reads --set.
-function field(label, set) {
-  const input = make("input", { ariaLabel: `${label} value`, spellcheck: false, maxLength: 100 });
-  input.onfocus = () => input.select();
-  input.onchange = () => set(input.value, { typed: true });
-  input.onkeydown = ({ key }) => key === "Enter" && input.blur();
+// A box that follows the show, even with the focus, until something is typed in it. Enter or
+// leaving it sends that, and Escape drops it.
+export function typedInto(box, set, changed = () => {}) {
+  let shown = "", isEdited = false;
   const show = (text) => {
-    if (document.activeElement !== input) input.value = text;
+    shown = text;
+    if (isEdited || box.value === text) return;
+    const isSelected = document.activeElement === box && box.selectionEnd - box.selectionStart === box.value.length;
+    box.value = text;
+    if (isSelected) box.select();
+    changed();
   };
-  return { input, show };
+  box.addEventListener("input", () => {
+    isEdited = true;
+    changed();
+  });
+  box.addEventListener("blur", () => {
+    if (isEdited) set(box.value);
+    isEdited = false;
+  });
+  box.addEventListener("keydown", (event) => {
+    if (event.isComposing || event.shiftKey || !["Enter", "Escape"].includes(event.key)) return;
+    event.preventDefault();
+    if (event.key === "Escape") isEdited = false;
+    box.blur();
+    if (event.key === "Escape") show(shown);
+  });
+  return show;
+}
+
+// A typed value goes as text, for the show to read as it reads --set.
+export function field(label, set) {
+  const input = make("input", { ariaLabel: `${label} value`, spellcheck: false, maxLength: 100 });
+  input.addEventListener("focus", () => input.select());
+  // Or the click that gave it the focus would drop the selection again.
+  input.addEventListener("mousedown", (event) => {
+    if (document.activeElement === input) return;
+    event.preventDefault();
+    input.focus();
+  });
+  return { input, show: typedInto(input, set) };
 }
 
 // A row of buttons while the words fit, and a menu beyond that.
-function picker(label, words, pick) {
-  const row = words.join("   ").length <= LETTERS_IN_A_ROW;
-  const element = row
-    ? make("div.segments", { role: "group", ariaLabel: label })
-    : make("select", { ariaLabel: label, onchange: () => pick(element.value) });
-  const option = (word) =>
-    row ? make("button", { onclick: () => pick(word) }, word) : new Option(word, word);
-  let shown;
+export function picker(label, words, pick, { asMenu = false } = {}) {
+  const row = !asMenu && words.join("   ").length <= LETTERS_IN_A_ROW;
+  const element = row ? make("div.segments", { role: "group", ariaLabel: label }) : make("select", { ariaLabel: label });
+  let shown, pickedAt = -Infinity;
+  const choose = (word, control) => {
+    markAsked(control);
+    pickedAt = performance.now();
+    pick(word);
+  };
+  element.onchange = () => choose(element.value, element);
+  const option = (word) => (row ? button(word, (event) => choose(word, event.currentTarget)) : new Option(word, word));
   const show = (current) => {
-    if (current === shown) return;
-    shown = current;
+    const isRefused = !row && element.value !== current && pickedAt > 0 && performance.now() - pickedAt > 1000;
+    if (current === shown && !isRefused) return;
+    [shown, pickedAt] = [current, -Infinity];
+    element.classList.remove("asked");
     const listed = words.includes(current) || (row && !current) ? words : [...words, current];
     reconcile(element, listed, String, option);
     [...element.children].forEach((child, place) => {
@@ -55,7 +96,7 @@ function picker(label, words, pick) {
   return { element, show };
 }
 
-function slider(knob, set) {
+function slider(knob, set, move) {
   const { name, kind, low, high, log, unit, names } = knob;
   const shareOf = (v) => (log ? Math.log(v / low) / Math.log(high / low) : (v - low) / (high - low));
   const at = (share) => {
@@ -68,13 +109,13 @@ function slider(knob, set) {
   });
   const slide = ({ clientX }) => {
     const box = track.getBoundingClientRect();
-    set(at(clamp((clientX - box.left) / box.width)));
+    move(at(clamp((clientX - box.left) / box.width)));
   };
   drag(track, slide, { sideways: true });
   onArrows(track, (right, down) => {
     const value = at(shareOf(current) + right - down);
     const stuck = kind === "int" && value === current;
-    set(stuck ? clamp(current + Math.sign(right - down), low, high) : value);
+    move(stuck ? clamp(current + Math.sign(right - down), low, high) : value);
   });
   const readout = field(name, set);
   const words = Object.keys(names);
@@ -99,9 +140,8 @@ function slider(knob, set) {
 
 function toggle({ name }, set) {
   let on;
-  const button = make("button.switch", { ariaLabel: name, onclick: () => set(!on) });
-  button.append(make("span", {}, spoken(name)));
-  return { parts: [button], show: (value) => press(button, (on = Boolean(value))) };
+  const element = button("", () => (markAsked(element), set(!on)), { ariaLabel: name }, ".switch");
+  return { parts: [element], show: (value) => press(element, (on = Boolean(value))) };
 }
 
 function choice({ name, choices }, set) {
@@ -109,9 +149,9 @@ function choice({ name, choices }, set) {
   return { parts: [element], show };
 }
 
-function color({ name }, set) {
+function color({ name }, set, move) {
   let alpha = ""; // which a browser's colour well does not hold
-  const well = make("input", { type: "color", ariaLabel: name, oninput: () => set(well.value + alpha) });
+  const well = make("input", { type: "color", ariaLabel: name, oninput: () => move(well.value + alpha) });
   const readout = field(name, set);
   return {
     parts: [well, make("label.readout", {}, readout.input)],
@@ -123,16 +163,16 @@ function color({ name }, set) {
   };
 }
 
-function point(knob, set) {
+function point(knob, set, move) {
   const { name, low, high } = knob;
   const at = (share) => low + (high - low) * clamp(share);
   let shares;
   const pad = make("div.pad", { role: "application", tabIndex: 0, ariaLabel: name });
   drag(pad, ({ clientX, clientY }) => {
     const box = pad.getBoundingClientRect();
-    set([at((clientX - box.left) / box.width), at((clientY - box.top) / box.height)]);
+    move([at((clientX - box.left) / box.width), at((clientY - box.top) / box.height)]);
   });
-  onArrows(pad, (right, down) => set([at(shares[0] + right), at(shares[1] + down)]));
+  onArrows(pad, (right, down) => move([at(shares[0] + right), at(shares[1] + down)]));
   const readout = field(name, set);
   return {
     parts: [pad, make("label.readout", {}, readout.input)],
@@ -149,21 +189,7 @@ function point(knob, set) {
 function text({ name, longest }, set) {
   const box = make("textarea", { ariaLabel: name, rows: 1, spellcheck: false, maxLength: longest, dir: "auto" });
   const grow = () => (box.rows = clamp(box.value.split("\n").length, 1, 6));
-  box.oninput = grow;
-  box.onchange = () => set(box.value);
-  box.onkeydown = (event) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-    event.preventDefault();
-    box.blur();
-  };
-  return {
-    parts: [box],
-    show(value) {
-      if (document.activeElement === box || box.value === value) return;
-      box.value = value;
-      grow();
-    },
-  };
+  return { parts: [box], show: typedInto(box, set, grow) };
 }
 
 function file() {

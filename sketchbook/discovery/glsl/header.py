@@ -28,7 +28,7 @@ def header_of(text: str) -> Header:
         names = [each.get("NAME") for each in inputs if isinstance(each, dict)]
         summary = str(isf.get("DESCRIPTION", "")).strip().partition("\n")[0]
         return Header(summary, "inputImage" in names or "startImage" in names, isf)
-    if not re.search(r"\bvoid\s+main(Image)?\s*\(", COMMENT.sub("", text)):
+    if not re.search(r"\b(void|define)\s+main(Image)?\s*\(", COMMENT.sub("", text)):
         return Header(None, False)
     first = re.match(r"\s*(?://+|/\*+)\s*([^\n]*?)\s*(?:\*/|\n)", text)
     return Header(

@@ -103,7 +103,7 @@ class GlslSketch(Sketch):
         day = FIRST_DAY + datetime.timedelta(seconds=time)
         mouse = tuple(size[1] * part for part in self.mouse)
         given = {
-            ("TIME", "iTime", "iGlobalTime", "u_time"): time,
+            ("TIME", "iTime", "iGlobalTime", "u_time", "time"): time,
             ("TIMEDELTA", "iTimeDelta", "u_delta"): dt,
             ("FRAMEINDEX", "iFrame", "u_frame"): self.clock["index"] if frame is None else frame,
             ("iBeat", "u_beat"): self.clock["beat"],
@@ -114,6 +114,8 @@ class GlslSketch(Sketch):
             ("iChannelTime",): [time] * 4,
             ("iMouse",): mouse[:4],
             ("u_mouse",): mouse[4:],
+            ("mouse",): (mouse[4] / size[0], mouse[5] / size[1]),
+            ("resolution",): size,
         }
         values = {name: value for names, value in given.items() for name in names}
         for name, convert in self.shader.converters.items():

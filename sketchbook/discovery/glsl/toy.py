@@ -31,6 +31,8 @@ GIVEN = {
     "iSampleRate": "float", "iChannelTime": "float[4]", "iChannelResolution": "vec3[4]",
 }  # fmt: skip
 BOOKS = "u_time", "u_resolution", "u_mouse", "u_delta", "u_frame", "u_date", "u_beat"
+SANDBOX = "time", "resolution", "mouse"
+"""GLSL Sandbox's names. With a value of its own, one is a knob instead."""
 CHANNELS = [f"iChannel{number}" for number in range(4)]
 _TAB = re.compile(r"\s*#tab\s+(.*?)\s*(?://.*)?$")
 _CHANNEL = re.compile(r'\s*#(iChannel[0-3])(?:::(\w+))?\s+"(?:file://)?([^"]*)"')
@@ -113,7 +115,7 @@ def _read_pass(shader: Shader, name: str, lines: list[Line]) -> Pass:
         if n not in declared and (is_shadertoy or n in made.channels)
     )
     if is_shadertoy:
-        made.entry = "mainImage(sb_color, sb_FragCoord.xy);"
+        made.entry = "{ vec2 sb_pixel = sb_FragCoord.xy; mainImage(sb_color, sb_pixel); }"
     return made
 
 
@@ -142,10 +144,16 @@ def _add_uniform(
     shader: Shader, made: Pass, tab: str, kind: str, name: str, start: str, remark: str
 ) -> None:  # fmt: skip
     if kind == "sampler2D":
+        remark = "self" if name == "backbuffer" else remark
         is_source = remark in ("self", "sound", "input") or re.fullmatch(r"\S+\.\w{2,5}", remark)
         if is_source or name not in made.channels:
             made.channels[name] = _channel(shader, tab, name, remark if is_source else "", True)
-    elif not (name in GIVEN or name in BOOKS or name.endswith("Resolution")):
+    elif not (
+        name in GIVEN
+        or name in BOOKS
+        or name.endswith("Resolution")
+        or (name in SANDBOX and not start)
+    ):
         numbers = [float(each) for each in re.findall(_NUMBER, start)]
         if knob := _knob(kind, numbers or [float("true" in start)], remark):
             shader.knobs[name] = knob

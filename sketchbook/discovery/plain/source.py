@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -11,6 +11,9 @@ from sketchbook.errors import SketchbookError
 
 KNOBS = ("Param", "Choice", "Color", "Point", "Text")
 ARROWS = {"LEFT": 37, "UP": 38, "RIGHT": 39, "DOWN": 40}
+_KEY = {"key", "key_code", "get_key", "get_key_code"}
+_TYPED = "abcdefghijklmnopqrstuvwxyz. "
+_COLLECTIONS = ast.Dict, ast.List, ast.Tuple, ast.Set, ast.Constant
 _COUNTS_PIXELS = re.compile(
     r"\w*pixels|pixel_(width|height)|to_pil|copy|blend|mask|apply_filter|load_shader"
 )
@@ -54,17 +57,26 @@ class Py5Source:
 
     @property
     def keys(self) -> list[str]:
-        """Those that it compares `key` or `key_code` with: characters, and names from `ARROWS`."""
+        """Those that it looks for: characters, and names from `ARROWS`. If it takes typing, all."""
+        constants = {
+            name: getattr(node.value, "keys", [node.value])
+            for node in self._nodes
+            if isinstance(node, ast.Assign) and isinstance(node.value, _COLLECTIONS)
+            for name in _names(node.targets) - {"", "self"}
+        }
         found: list[str] = []
         for node in self._nodes:
-            if isinstance(node, ast.Compare) and _names([node]) & {"key", "key_code"}:
-                tests: list[ast.AST] = [node]
-            elif isinstance(node, ast.Match) and _names([node.subject]) & {"key", "key_code"}:
-                tests = [case.pattern for case in node.cases]
-            else:
-                continue
-            found += [c for text in _texts(tests) for c in text if c.isprintable()]
-            found += sorted(_names(tests) & {*ARROWS})
+            match node:
+                case ast.AugAssign(value=value) if _names([value]) & _KEY:
+                    found += _TYPED
+                case ast.Compare() | ast.Subscript() | ast.Call(ast.Attribute(attr="get")):
+                    tests = [node] if _names([node]) & _KEY else []
+                    tests += [
+                        k for name in sorted(_names(tests)) for k in constants.get(name, ()) if k
+                    ]
+                    found += _keys_in(tests)
+                case ast.Match(subject, cases) if _names([subject]) & _KEY:
+                    found += _keys_in([case.pattern for case in cases])
         return list(dict.fromkeys(found))
 
     def named_files(self, saved: bool) -> list[str]:
@@ -104,7 +116,14 @@ class Py5Source:
                 for name in assigned_names(node):
                     code.setdefault(name, []).append(node)
         code.pop("__init__", None)
-        own = {*code.get("setup", ()), *code.get("settings", ())}
+        classes = (node for node in self._nodes if isinstance(node, ast.ClassDef))
+        sketches = {each.name for each in classes if "Sketch" in _names(each.bases)}
+        code["settings"] = code.get("settings", []) + [
+            n
+            for n in self._nodes
+            if isinstance(n, ast.Call) and getattr(n.func, "id", "") in sketches
+        ]
+        own = {*code.get("setup", ()), *code["settings"]}
         return [n for n in _reached(["settings", "setup"], code) if n in own or n not in drawing]
 
 
@@ -123,6 +142,11 @@ def knob_name(statement: ast.stmt) -> str:
 def assigned_names(statement: ast.AST) -> set[str]:
     names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
     return {name.id for name in names if isinstance(name.ctx, ast.Store)}
+
+
+def _keys_in(tests: Sequence[ast.AST]) -> list[str]:
+    characters = [c for text in _texts(tests) for c in text if c.isprintable()]
+    return [*characters, *sorted(_names(tests) & {*ARROWS})]
 
 
 def _reached(starts: list[str], code: dict[str, list[ast.AST]]) -> set[ast.AST]:

@@ -37,7 +37,7 @@ SHOW_KEYS: dict[str, tuple[str, Callable[[ShowState], Message]]] = {
     "s": ("Save a still", _always(ev.Command("still"))),
     "v": ("Start or stop recording", lambda show: ev.Record(not show.recording)),
     "k": ("Keep the last 30 seconds", _always(ev.Command("clip"))),
-    "u": ("Back to the previous version", _always(ev.Command("undo"))),
+    "u": ("Undo the last edit, or change of layers", _always(ev.Command("undo"))),
     "o": ("Source: shown, recorded, off", _next_overlay),
     "e": ("Show or hide errors", _toggle("errors")),
     "b": ("Blackout", _toggle("blackout")),
@@ -79,11 +79,17 @@ def actions_for(key: str, show: ShowState) -> list[Message]:
     ]
 
 
-def listing(show: ShowState) -> list[tuple[str, str]]:
+def messages_for(key: str, show: ShowState) -> list[Message]:
+    if fired := actions_for(key, show) or (actions_for("+", show) if key == "=" else []):
+        return fired
+    return [SHOW_KEYS[key][1](show)] if key in SHOW_KEYS else []
+
+
+def listing(show: ShowState, others: dict[str, str] = WINDOW_KEYS) -> list[tuple[str, str]]:
     own = {
         key.lower(): text for layer in show.layers for key, text in layer.actions.values() if key
     }
-    ours = {key: text for key, (text, _) in SHOW_KEYS.items()} | WINDOW_KEYS
+    ours = {key: text for key, (text, _) in SHOW_KEYS.items()} | others
     if not show.scenes:
         del ours["left"], ours["right"]
     return [*own.items(), *((key, text) for key, text in ours.items() if key not in own)]
