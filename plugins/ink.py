@@ -47,7 +47,8 @@ class Ink(sb.Sketch):
         elif self.scene == "street":
             fluid.wall((0.15 * world.size[0], 0.5), radius=0.055)
         self.drawing = Drawing(self.scene)
-        self.size, self.clock, self.drops = world.size, world.rng.uniform(0, 100), []
+        self.size, self.clock = world.size, world.rng.uniform(0, 100)
+        self.playing, self.drops = "", []
 
     def step(self, tick: sb.Tick) -> None:
         if tick.pointer.wheel:
@@ -62,6 +63,9 @@ class Ink(sb.Sketch):
         hurry = 1 + 2.5 * 0.5**self.fluid.time  # so that the tank soon fills
         dt = tick.dt * self.speed * hurry * (1 + 0.5 * tick.sound.level)
         self.clock += dt
+        if self.playing != self.scene or not self.fluid.time:
+            self.playing, self.drops = self.scene, []
+            self.open_scene(tick.rng)
         if self.energy and self.scene != "still":
             getattr(self, f"play_{self.scene}")(dt, tick.rng)
         fade = self.fade / (1 + self.cooling * np.array([0, 1.2, 4]))
@@ -88,11 +92,31 @@ class Ink(sb.Sketch):
         self.fluid.stir(at, (1.8 * math.cos(angle), 1.8 * math.sin(angle)), 0.06 * size)
         self.fluid.pour(at, self.color(share), 0.045 * size, 3, cover=0.7)
 
+    def squirt(self, x: float, rng: np.random.Generator) -> None:
+        until, slant = self.clock + rng.uniform(0.7, 1.8), rng.normal(0, 0.15)
+        self.drops.append((until, (x * self.size[0], 0.04), rng.random(), slant))
+
+    def open_scene(self, rng: np.random.Generator) -> None:
+        """So that its first moments are not an empty tank."""
+        fluid = self.fluid
+        if self.scene == "jets":
+            for k in range(14):
+                at = rng.normal(((k // 2 + 0.5) / 7, 0.28 + 0.44 * (k % 2)), 0.06) * self.size
+                self.splat(at, rng.uniform(0, math.tau), self.clock / 19 + k / 17, 1.7)
+        elif self.scene == "drops":
+            for x in (0.14, 0.38, 0.6, 0.84):
+                self.squirt(x, rng)
+        elif self.scene == "marbling":
+            y, x = np.indices(fluid.dye_shape, np.float32, sparse=True)
+            y, x = y / len(y), x / len(y)
+            combed = y + 0.07 * np.sin(5 * x) - 0.07 * abs(np.sin(24 * x + 2 * np.sin(7 * y)))
+            stripes = self.color(np.arange(33) * 0.382)
+            fluid.set_colors(stripes[(26 * combed + 4).astype(int)])
+        elif self.scene == "street":  # A nudge, or the wake would take long to start swinging.
+            fluid.stir((0.15 * self.size[0] + 0.14, 0.5), (0, 0.6), 0.08)
+
     def play_jets(self, dt: float, rng: np.random.Generator) -> None:
-        """Nozzles that wander, and blow back along their paths."""
-        for k in range(0 if self.fluid.time else 14):
-            at = np.array([(k // 2 + 0.5) / 7, 0.28 + 0.44 * (k % 2)]) + rng.normal(0, 0.06, 2)
-            self.splat(at * self.size, rng.uniform(0, math.tau), self.clock / 19 + k / 17, 1.7)
+        """Nozzles that wander and turn."""
         for k in range(5):
             rates = np.array([0.31 + 0.05 * k, 0.83 - 0.09 * k])
             angles = rates * self.clock + (2.4 * k, 2.7 * k)
@@ -111,10 +135,8 @@ class Ink(sb.Sketch):
 
     def play_drops(self, dt: float, rng: np.random.Generator) -> None:
         """Squirts from above, each of which lasts a moment."""
-        places = [] if self.fluid.time else [0.14, 0.38, 0.6, 0.84]
-        for x in places or rng.uniform(0.08, 0.92, min(rng.poisson(0.9 * self.energy * dt), 4)):
-            until, slant = self.clock + rng.uniform(0.7, 1.8), rng.normal(0, 0.15)
-            self.drops.append((until, (x * self.size[0], 0.04), rng.random(), slant))
+        for x in rng.uniform(0.08, 0.92, min(rng.poisson(0.9 * self.energy * dt), 4)):
+            self.squirt(x, rng)
         self.drops = [drop for drop in self.drops if drop[0] > self.clock]
         for _, at, share, slant in self.drops:
             self.fluid.stir(at, (slant + 0.4 * sb.noise(5 * self.clock, 9 * share), 1), 0.05)
@@ -136,10 +158,6 @@ class Ink(sb.Sketch):
 
     def play_marbling(self, dt: float, rng: np.random.Generator) -> None:
         """Drops that swell in rings, and a comb that is drawn through them."""
-        if not self.fluid.time:
-            y, x = np.indices(self.fluid.dye_shape, np.float32) / self.fluid.dye_shape[0]
-            combed = y + 0.07 * np.sin(5 * x) - 0.07 * abs(np.sin(24 * x + 2 * np.sin(7 * y)))
-            self.fluid.set_colors(self.color(np.floor(26 * combed) * 0.382))
         if not self.drops or self.drops[0][0] < self.clock:
             self.drops = [
                 (self.clock + 2.4, rng.uniform(0.1, 0.9, 2) * self.size) for _ in range(2)
@@ -155,8 +173,6 @@ class Ink(sb.Sketch):
 
     def play_street(self, dt: float, rng: np.random.Generator) -> None:
         """Streaks that enter with the wind."""
-        if not self.fluid.time:  # A nudge, or the wake would take long to start swinging.
-            self.fluid.stir((0.15 * self.size[0] + 0.14, 0.5), (0, 0.6), 0.08)
         for k in range(14):
             at, amount = (
                 (0.0, 0.5 + (k - 6.5) * 0.034),

@@ -144,6 +144,8 @@ class Pool(sb.Sketch):
             self.brush *= 0.88**pointer.wheel
         if pointer.down:
             self.use_tool(pointer)
+        else:
+            self.held = None
         self.drawing.apply(pool)
         if self.scene == "array":
             lag = math.tau * 0.02 / self.wavelength * 0.4 * math.sin(tick.time / 2)

@@ -61,8 +61,8 @@ def draw(
         floor = _painted(onto, floors.tiles, size[0], 2 * scale)[0]
     above, below = (direct, sky, bearing, per_radian), (floor, compute.flat(light))
     view = camera.parts(size)[1], size[0], 1 / (scale * onto.height)
-    # What lies a little below the picture may rise into it.
-    span = 0.0, 1 + (0.04 + 0.07 * (solid is not None)) / camera.distance
+    # What lies a little outside the picture may rise or sink into it.
+    span = -0.04 / camera.distance * (camera.tilt > 20), 1 + (0.04 + 0.07 * (solid is not None)) / camera.distance
     options = look.repeats or None, solid is not None or None  # None leaves the code out.
     args = ground, above, below, view, look[:-1], *options, Precise(time)
     enlarge.draw(onto, terrain.seen(onto, camera, scale, span, _water_at, *args), blend, opacity)

@@ -19,6 +19,8 @@ class Drawing:
     def __init__(self, subject: object = None) -> None:
         self.subject = subject
         self._calls: list[tuple[str, tuple[Any, ...]]] = []
+        self._field: Walled | None = None
+        self._done = 0
 
     def add(self, method: str, *args: Any) -> None:
         """Note a call of one of the field's methods, for the next `apply`."""
@@ -28,6 +30,8 @@ class Drawing:
 
     def apply(self, field: Walled) -> None:
         """Make the calls that this field has not had yet."""
-        for method, args in self._calls[field.drawn : field.drawn + MOST_AT_ONCE]:
-            field.drawn += 1
+        if field is not self._field:
+            self._field, self._done = field, 0
+        for method, args in self._calls[self._done : self._done + MOST_AT_ONCE]:
+            self._done += 1
             getattr(field, method)(*args)

@@ -107,8 +107,6 @@ class Walled:
     """A field in which walls can be drawn."""
 
     obstacles: Obstacles
-    drawn = 0
-    """How many of a `Drawing`'s calls it has had."""
 
     def wall(self, at: Place, to: Place | None = None, radius: float = 0.006) -> None:
         self.obstacles.paint(at, to, radius, solid=1.0)

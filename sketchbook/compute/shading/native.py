@@ -19,7 +19,7 @@ from sketchbook.compute.shading.llvm_memory import HEADER, module_text
 from sketchbook.compute.shading.program import Traced
 
 log = logging.getLogger("sketchbook.compute.jit")
-REGISTERS = 4
+REGISTERS, SEARCHING_LANES = 4, max(WIDTH, 8)
 _loaded = weakref.WeakValueDictionary[str, "NativeCode"]()
 
 
@@ -62,7 +62,9 @@ def native_code(traced: Traced) -> NativeCode:
 def text_of(traced: Traced, is_x86: bool | None = None) -> str:
     """A group is several registers wide, so that the chip has other work while it waits for a result."""
     is_x86 = numba_private.processor()[0].startswith("x86") if is_x86 is None else is_x86
-    return module_text(traced.builder, REGISTERS * WIDTH, is_x86)
+    # In a search, though, each pixel pays for all that the others find.
+    searches = any(getattr(item, "op", "") == "least" for item in ir.walk(traced.builder.body))
+    return module_text(traced.builder, SEARCHING_LANES if searches else REGISTERS * WIDTH, is_x86)
 
 
 def optimised(text: str, machine: Any) -> Any:
