@@ -16,7 +16,12 @@ import sketchbook as sb
 from sketchbook.discovery import bundled
 
 IMAGES = Path(__file__).parent / "images"
-SKETCHES = ("wave", "chladni", "refract", "flow")
+SKETCHES = ("wave", "chladni", "refract", "flow", "ink")
+EXAMPLES = IMAGES.parent.parent / "examples"
+TANK = (
+    "doppler height", "sonic-boom height", "mirror height", "ellipse intensity", "prism height",
+    "grating intensity",
+)  # fmt: skip
 CONNECTIONS = re.findall(
     r"^sketchbook run (.* --connect .*)", (IMAGES.parent / "shows.md").read_text("utf-8"), re.M
 )
@@ -93,10 +98,19 @@ def desk() -> None:
 
 if __name__ == "__main__":
     still("wave", 1).crop((0, 0, 1920, 720)).save(IMAGES / "wave.jpg", quality=88)
-    sheet("gallery.jpg", list(SKETCHES), 2, 1920)
-    sheet("attractor.jpg", [str(IMAGES.parent.parent / "examples/attractor.py")], 1, 1280)
-    sheet("text.jpg", [str(IMAGES.parent.parent / "examples/greeting.py")], 1, 1280)
-    sheet("feedback.jpg", ["tunnel", str(IMAGES.parent.parent / "examples/lattice.py")], 2, 1920)
+    flock, sunset = str(EXAMPLES / "murmuration.py"), "wave --preset sunset --set sharpness=1"
+    sheet("gallery.jpg", [sunset, "ink", "chladni", "refract", "flow", flock], 3, 1920)
+    sheet("murmuration.jpg", [flock], 1, 1280)
+    sheet("perspective.jpg", [sunset, "wave --preset pulse", "chladni --preset relief"], 3, 1920)
+    inks = ("water", "smoke", "fire", "marbling", "street")
+    sheet("ink.jpg", ["ink", *(f"ink --preset {name}" for name in inks)], 3, 1920)
+    scenes = ["wave --set scene={} --set view={}".format(*each.split()) for each in TANK]
+    sheet("tank.jpg", scenes, 3, 1440, draw=lambda words: still(words, 2 if "boom" in words else 6))
+    glsl = str(IMAGES.parent.parent / "sketchbook/templates/glsl.frag")
+    sheet("glsl.jpg", [glsl], 1, 960, draw=lambda words: still(words, 2))
+    sheet("attractor.jpg", [str(EXAMPLES / "attractor.py")], 1, 1280)
+    sheet("text.jpg", [str(EXAMPLES / "greeting.py")], 1, 1280)
+    sheet("feedback.jpg", ["tunnel", str(EXAMPLES / "lattice.py")], 2, 1920)
     sheet("operations.jpg", ["a", "b", *OPERATIONS], 6, 1920, labelled=True, draw=operation)
     sheet("connections.jpg", CONNECTIONS, 3, 1920)
     presets = [
@@ -110,5 +124,5 @@ if __name__ == "__main__":
             ),
         )
     ]
-    sheet("presets.jpg", presets, 4, 1920, labelled=True)
+    sheet("presets.jpg", presets, 6, 1920, labelled=True)
     desk()
