@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import os
 
 import numpy as np
 
@@ -46,8 +45,7 @@ def divergence(faces) -> float:
 
 def measure():
     start_taichi()
-    chosen = os.environ.get("FLUID_SIZES")
-    for size in [SIZES[int(k)] for k in chosen] if chosen else SIZES:
+    for size in SIZES:
         both, cycles = (
             {"ours": ours(*size), "taichi": taichi_fluid(*size)},
             {"ours": [], "taichi": []},

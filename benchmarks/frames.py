@@ -11,7 +11,7 @@ from benchmarks.versions import checkouts
 
 CASES = (
     "wave", "wave view=height", "wave view=intensity", "wave scene=double-slit", "chladni",
-    "refract", "flow", "flow count=1000000",
+    "refract", "flow", "flow count=1000000", "ink", "wave view=perspective", "wave view=surface",
 )  # fmt: skip
 ROUNDS = 5
 WORKER = """

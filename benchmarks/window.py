@@ -2,17 +2,20 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 from benchmarks import rig
 
 SECONDS = 5
+FLOCK = str(Path(__file__).parents[1] / "examples" / "murmuration.py")
 
 
 def measure():
     with rig.screen() as screen:
-        for sketch in (*rig.SKETCHES, "tunnel"):
+        for sketch in (*rig.SKETCHES, "tunnel", "ink", FLOCK):
             screen.warm(sketch)
-            yield sketch, screen.play("run", sketch, "--seconds", 3 * SECONDS)
+            yield Path(sketch).stem, screen.play("run", sketch, "--seconds", 3 * SECONDS)
+        yield "wave in perspective", screen.play("run", "wave", "--preset", "sunset", "--seconds", 3 * SECONDS)
         yield (
             "flow, a million",
             screen.play("run", "flow", "--set", "count=1000000", "--seconds", SECONDS),

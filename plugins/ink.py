@@ -43,7 +43,7 @@ class Ink(sb.Sketch):
             fluid.set_walls(sb.read_mask(self.walls))
         elif self.text.strip():
             width = 0.7 * world.size[0]
-            fluid.set_walls(sb.text_mask(self.text, size=0.4, fit=width, within=world.size))
+            fluid.set_walls(sb.text_mask(self.text, size=0.6, fit=width, within=world.size))
         elif self.scene == "street":
             fluid.wall((0.15 * world.size[0], 0.5), radius=0.055)
         self.drawing = Drawing(self.scene)

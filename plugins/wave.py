@@ -169,7 +169,7 @@ class Pool(sb.Sketch):
     def camera(self) -> sb.Camera | None:
         turn = self.turn + self.orbited
         if self.view == "surface":  # From higher and further, so that all of it shows.
-            return sb.Camera(turn + 25, self.tilt + 20, 1.35 * self.distance)
+            return sb.Camera(turn + 25, self.tilt + 20, 1.5 * self.distance)
         return sb.Camera(turn, self.tilt, self.distance) if self.view == "perspective" else None
 
     def pointed_at(self, pointer: sb.Pointer) -> np.ndarray | None:

@@ -19,7 +19,7 @@ def origin(x: float, y: float, t: float, flow: sb.Grid, seconds: float) -> tuple
 
 class Smear(sb.Effect):
     amount = sb.Param(1.0, 0, 4, help="How fast the picture goes with the flow")
-    heal = sb.Param(0.5, 0.02, 20, unit="s", log=True, help="Time for a smear to halve")
+    heal = sb.Param(0.3, 0.02, 20, unit="s", log=True, help="Time for a smear to halve")
     velocity = sb.Input(help="Another layer's, such as ink's, in place of its own fluid")
 
     def setup(self, world: sb.World) -> None:

@@ -46,33 +46,38 @@ def draw(
     floor: Array, look: Look, things: Obstacles | None, time: float, scale: float, blend: str,
     opacity: float,
 ) -> None:  # fmt: skip
-    size, heights = (onto.width / onto.height, 1.0), terrain.heights_of(onto, height, relief)
+    size, heights = (onto.width / onto.height, 1.0), terrain.heights_of(onto, height, relief, scale)
     light = onto.scratch("light", heights.shape)
     if look.caustics and not onto.skipping:
         light = caustics(onto, heights, SUN_FOCUS * look.depth, look.refraction)
-    solid = _solid(onto, things) if things and things.version else None
+    solid = _solid(onto, things, scale) if things and things.version else None
     ground = terrain.ground_of(onto, heights, (0.0, 0.0, *size), solid, WALL_HEIGHT)
-    sky_width = size[0] if sky else sunset.WIDTH
-    # A whole number of mirrored pairs goes round the horizon.
-    per_radian = sky_width * max(round(math.pi * SKY_RISE / sky_width), 1) / math.pi
-    bearing = sky_width / 2 + per_radian * math.radians(camera.turn % 360)
-    direct = sky or textures.of_pixels(*_painted(onto, sunset.cloudy_sky, sky_width, scale), False)
     if floor is None:
         floor = _painted(onto, floors.tiles, size[0], 2 * scale)[0]
-    above, below = (direct, sky, bearing, per_radian), (floor, compute.flat(light))
+    above, below = _sky(onto, sky, camera, scale), (floor, compute.flat(light))
     view = camera.parts(size)[1], size[0], 1 / (scale * onto.height)
-    # What lies a little outside the picture may rise or sink into it.
-    span = -0.04 / camera.distance * (camera.tilt > 20), 1 + (0.04 + 0.07 * (solid is not None)) / camera.distance
+    # What lies a little outside the picture may sink or rise into it.
+    over, under = 0.04 * (camera.tilt > 20), 0.04 if solid is None else 0.09
+    span = -over / camera.distance, 1 + under / camera.distance
     options = look.repeats or None, solid is not None or None  # None leaves the code out.
     args = ground, above, below, view, look[:-1], *options, Precise(time)
     enlarge.draw(onto, terrain.seen(onto, camera, scale, span, _water_at, *args), blend, opacity)
 
 
-def _solid(onto: Compositor, things: Obstacles) -> Array:
-    shape = terrain.shape_for(things.solid)
+def _sky(onto: Compositor, given: Bound | None, camera: Camera, scale: float) -> tuple[Any, ...]:
+    """The picture, the one that was given, the x that lies straight ahead, and x in a radian."""
+    width = onto.width / onto.height if given else sunset.WIDTH
+    # A whole number of mirrored pairs goes round the horizon.
+    per_radian = width * max(round(math.pi * SKY_RISE / width), 1) / math.pi
+    picture = given or textures.of_pixels(*_painted(onto, sunset.cloudy_sky, width, scale), False)
+    return picture, given, width / 2 + per_radian * math.radians(camera.turn % 360), per_radian
+
+
+def _solid(onto: Compositor, things: Obstacles, scale: float) -> Array:
+    shape = terrain.shape_for(things.solid, scale * onto.height)
     solid = onto.scratch("solid ground", shape)
-    if onto.outdated("solid ground", (things, things.version)):
-        sharp = terrain.heights_of(onto, things.solid, 1.0, "sharp walls")
+    if onto.outdated("solid ground", (things, things.version, shape)):
+        sharp = terrain.heights_of(onto, things.solid, 1.0, scale, "sharp walls")
         compute.grid(_rounded, shape, solid, sharp, max(round(BEVEL * shape[0]), 1))
     return solid
 

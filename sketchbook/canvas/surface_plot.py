@@ -24,7 +24,7 @@ def draw(
     size = onto.width / onto.height, 1.0
     if mask is not None:
         mask = terrain.checked(mask)
-    ground = terrain.ground_of(onto, terrain.heights_of(onto, height, relief), area, mask)
+    ground = terrain.ground_of(onto, terrain.heights_of(onto, height, relief, scale), area, mask)
     sides = area[0], area[1], area[0] + area[2], area[1] + area[3]
     corners = camera.screen([(x, y) for x in sides[::2] for y in sides[1::2]], size)[:, 1]
     span = np.nanmin(corners) - 0.01, np.nan_to_num(corners.max(), nan=math.inf) + 0.01
@@ -49,7 +49,7 @@ def _sheet_at(
 ) -> Any:  # fmt: skip
     """Its colour, multiplied by how much of the sample is on the sheet."""
     right, ahead, fall, reach = sight
-    height, east, south, mask = terrain.ground_at(ground, x, y)
+    height, east, south, mask = terrain.ground_at(ground, x, y, is_curved=True)
     across, along = pixel * reach, pixel * reach / max(fall, 1e-4)
     gap_x, gap_y = (
         abs(turn[0]) * across + abs(turn[1]) * along,

@@ -24,8 +24,6 @@ from sketchbook.errors import SketchbookError
 
 Rectangle = tuple[float, float, float, float]
 """Left, top, width and height."""
-FINEST_ROWS = 400
-"""A grid with more is halved, as the picture could not show them."""
 MARGIN = 0.5
 """In canvas heights: how far above and below the picture the level is sampled, at most."""
 HIGHEST = 0.8
@@ -49,17 +47,20 @@ def checked(grid: Any) -> Array:
     return grid
 
 
-def shape_for(grid: Array) -> tuple[int, int]:
+def shape_for(grid: Array, samples: float) -> tuple[int, int]:
+    """Halved, if a picture with so many rows of samples could not show all of it."""
     rows, cols = grid.shape
-    return (rows // 2, cols // 2) if rows > FINEST_ROWS and cols > 3 else (rows, cols)
+    return (rows // 2, cols // 2) if rows > max(0.9 * samples, 3) and cols > 3 else (rows, cols)
 
 
-def heights_of(onto: Compositor, grid: Any, scale: float, name: str = "heights") -> Array:
-    """Scaled and finite, in scratch memory of that name."""
+def heights_of(
+    onto: Compositor, grid: Any, relief: float, scale: float, name: str = "heights"
+) -> Array:
+    """Finite, and in canvas heights, for a picture at that `scale`."""
     grid = checked(grid)
-    out = onto.scratch(name, shape_for(grid))
+    out = onto.scratch(name, shape_for(grid, scale * onto.height))
     compute.grid(
-        _scaled if out.shape == grid.shape else _halved, out.shape, out, grid, float(scale)
+        _scaled if out.shape == grid.shape else _halved, out.shape, out, grid, float(relief)
     )
     return out
 
@@ -68,14 +69,14 @@ def _finite(height: float) -> float:
     return where(abs(height) < 1e6, height, 0.0)
 
 
-def _scaled(y: int, x: int, out: Array, grid: Array, scale: float) -> None:
-    out[y, x] = _finite(scale * grid[y, x])
+def _scaled(y: int, x: int, out: Array, grid: Array, relief: float) -> None:
+    out[y, x] = _finite(relief * grid[y, x])
 
 
 @in_lanes
-def _halved(y: int, x: int, out: Array, grid: Array, scale: float) -> None:
+def _halved(y: int, x: int, out: Array, grid: Array, relief: float) -> None:
     (a, b), (c, d) = pair(grid[2 * y], 2 * x), pair(grid[2 * y + 1], 2 * x)
-    out[y, x] = _finite(0.25 * scale * ((a + b) + (c + d)))
+    out[y, x] = _finite(0.25 * relief * ((a + b) + (c + d)))
 
 
 def ground_of(
@@ -121,15 +122,22 @@ def located(ground: Any, x: float, y: float) -> tuple[int, float, float]:
     return top * i32(cols) + left, col - f32(left), row - f32(top)
 
 
-def ground_at(ground: Any, x: float, y: float) -> vec4:
+def ground_at(ground: Any, x: float, y: float, is_curved: bool = False) -> Any:
+    """If it `is_curved`, the height bends between cells as their slopes do, so no facets show."""
     (index, right, lower), below = located(ground, x, y), i32(ground[2]) << 2
-    upper = _along(ground[0], index << 2, 0, right)
-    return mix(upper, _along(ground[0], index << 2, below, right), lower)
+    a, b = _two_cells(ground[0], index << 2, 0)
+    c, d = _two_cells(ground[0], index << 2, below)
+    top, bottom = mix(a, b, right), mix(c, d, right)
+    found = mix(top, bottom, lower)
+    if is_curved:
+        across = mix(a.y - b.y, c.y - d.y, lower) * right * (1.0 - right) * (0.5 / ground[3][2])
+        down = (top.z - bottom.z) * lower * (1.0 - lower) * (0.5 / ground[3][3])
+        found = vec4(found.x + across + down, found.yzw)
+    return found
 
 
-def _along(cells: Array, index: int, further: int, share: float) -> Any:
-    first, second = four_after(cells, index, further), four_after(cells, index, further + 4)
-    return mix(vec4(first), vec4(second), share)
+def _two_cells(cells: Array, index: int, further: int) -> tuple[Any, Any]:
+    return vec4(four_after(cells, index, further)), vec4(four_after(cells, index, further + 4))
 
 
 def seen(
