@@ -15,7 +15,10 @@ def measure():
         for sketch in (*rig.SKETCHES, "tunnel", "ink", FLOCK):
             screen.warm(sketch)
             yield Path(sketch).stem, screen.play("run", sketch, "--seconds", 3 * SECONDS)
-        yield "wave in perspective", screen.play("run", "wave", "--preset", "sunset", "--seconds", 3 * SECONDS)
+        yield (
+            "wave in perspective",
+            screen.play("run", "wave", "--preset", "sunset", "--seconds", 3 * SECONDS),
+        )
         yield (
             "flow, a million",
             screen.play("run", "flow", "--set", "count=1000000", "--seconds", SECONDS),

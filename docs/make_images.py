@@ -13,6 +13,7 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont
 
 import sketchbook as sb
+from sketchbook.app.thumbnail_main import write_thumbnail
 from sketchbook.discovery import bundled
 
 IMAGES = Path(__file__).parent / "images"
@@ -73,6 +74,11 @@ def sheet(
     page.save(IMAGES / name, quality=85)
 
 
+def thumbnails() -> None:
+    for path in (*bundled.FOLDER.glob("*.py"), *bundled.FOLDER.glob("effects/*.py")):
+        write_thumbnail(path, path.parent / "thumbnails" / f"{path.stem}.jpg")
+
+
 def desk() -> None:
     """This needs Chromium, and Playwright from the `ci` group."""
     from playwright.sync_api import sync_playwright
@@ -125,4 +131,5 @@ if __name__ == "__main__":
         )
     ]
     sheet("presets.jpg", presets, 6, 1920, labelled=True)
+    thumbnails()
     desk()

@@ -14,7 +14,7 @@ NEON = "#ff1450, #ff6a00, #ffc814, #0fe08c, #008cff, #4a1fff, #d014ff, #ff1450"
 
 class Ink(sb.Sketch):
     scene = sb.Choice("jets", SCENES, help="What stirs it. The presets have a look for each")
-    energy = sb.Param(1.0, 0, 3, help="How hard the scene stirs and pours")
+    energy = sb.Param(1.0, 0, 3, help="How hard the scene plays").when(scene=SCENES[:-1])
     speed = sb.Param(1.0, 0.1, 3, log=True)
     swirl = sb.Param(3.0, 0, 60, unit="/s", help="How much eddies are fed")
     viscosity = sb.Param(0.0, 0, 0.005, unit="heights²/s")

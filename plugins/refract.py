@@ -5,29 +5,30 @@ from sketchbook.canvas import floors
 from sketchbook.fields import Rain, Swell, Wave
 
 MEDIA = {"air": 1.0, "water": 1.333, "glass": 1.52, "diamond": 2.42}
+WAVES, SHADED, DEEP = ("both", "waves"), ("both", "shading"), ("both", "refraction")
 
 
 class Refract(sb.Sketch):
     image = sb.File(help="A still, a GIF, a video, `camera` or a stream")
     fit = sb.Choice("cover", ["cover", "contain"])
     pattern = sb.Choice("tiles", ["tiles", "pebbles"], help="The floor when there is no image")
-    depth = sb.Param(0.45, 0, 2, unit="heights")
+    depth = sb.Param(0.45, 0, 2, unit="heights").when(show=DEEP)
     medium = sb.Param(1.333, 1, 3, names=MEDIA, help="Index of refraction")
     show = sb.Choice("both", ["both", "refraction", "shading"])
-    shading = sb.Param(0.6, 0, 3, help="Light on the surface itself")
-    caustics = sb.Param(1.0, 0, 1)
-    glints = sb.Param(1.0, 0, 4)
-    tint = sb.Param(0.35, 0, 5)
-    fringe = sb.Param(0.0, 0, 0.3, help="How much more blue bends than green")
+    shading = sb.Param(0.6, 0, 3, help="Light on the surface itself").when(show=SHADED)
+    caustics = sb.Param(1.0, 0, 1).when(show=DEEP)
+    glints = sb.Param(1.0, 0, 4).when(show=SHADED)
+    tint = sb.Param(0.35, 0, 5).when(show=DEEP)
+    fringe = sb.Param(0.0, 0, 0.3, help="How much more blue bends than green").when(show=DEEP)
     surface = sb.Choice("both", ["both", "pool", "waves"])
-    rain = sb.Param(4.0, 0, 30, unit="drops/s")
+    rain = sb.Param(4.0, 0, 30, unit="drops/s").when(surface=("both", "pool"))
     speed = sb.Param(0.16, 0.02, 1, unit="heights/s", log=True)
-    amplitude1 = sb.Param(0.005, 0, 0.02, unit="heights")
-    wavelength1 = sb.Param(0.31, 0.03, 1, unit="heights", log=True)
-    direction1 = sb.Param(25.0, 0, 360, unit="°")
-    amplitude2 = sb.Param(0.0025, 0, 0.02, unit="heights")
-    wavelength2 = sb.Param(0.19, 0.03, 1, unit="heights", log=True)
-    direction2 = sb.Param(130.0, 0, 360, unit="°")
+    amplitude1 = sb.Param(0.005, 0, 0.02, unit="heights").when(surface=WAVES)
+    wavelength1 = sb.Param(0.31, 0.03, 1, unit="heights", log=True).when(surface=WAVES)
+    direction1 = sb.Param(25.0, 0, 360, unit="°").when(surface=WAVES)
+    amplitude2 = sb.Param(0.0025, 0, 0.02, unit="heights").when(surface=WAVES)
+    wavelength2 = sb.Param(0.19, 0.03, 1, unit="heights", log=True).when(surface=WAVES)
+    direction2 = sb.Param(130.0, 0, 360, unit="°").when(surface=WAVES)
     detail = sb.Param(288, 60, 4320, unit="rows", log=True)
     floor = sb.Input("picture", help="Another layer's picture, in place of the image")
 

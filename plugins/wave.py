@@ -15,6 +15,7 @@ SCENES = [
 PACES = {"doppler": 0.5, "sonic-boom": 1.6}
 """Of the source, as a share of the waves' speed."""
 PALETTES = {"water": "deep", "height": "tide", "intensity": "ember", "surface": "tide"}
+RAINY, CAMERAS = ("pool", "drum", "cliff"), ("perspective", "surface")
 PROBE_TICKS = 240
 
 
@@ -92,10 +93,10 @@ def place_sources(pool: Wave, scene: str, mid: float) -> None:
 class Pool(sb.Sketch):
     scene = sb.Choice("pool", SCENES)
     view = sb.Choice("water", ["water", "height", "intensity", "perspective", "surface"])
-    palette = sb.Palette("auto")
+    palette = sb.Palette("auto").when(view=tuple(PALETTES))
     speed = sb.Param(0.2, 0.02, 1, unit="heights/s", log=True)
     damping = sb.Param(3.0, 0.2, 120, unit="s", log=True, help="Time for a wave to halve")
-    rain = sb.Param(4.5, 0, 40, unit="drops/s", help="In the pool and on the drum")
+    rain = sb.Param(4.5, 0, 40, unit="drops/s").when(scene=RAINY)
     wavelength = sb.Param(0.05, 0.02, 0.3, unit="heights", log=True, help="Of the sources")
     contrast = sb.Param(1.0, 0.1, 8, log=True)
     tool = sb.Choice("splash", ["splash", "wall", "lens", "source", "erase", "probe"])
@@ -103,16 +104,16 @@ class Pool(sb.Sketch):
     edges = sb.Choice("open", ["open", "fixed", "free", "wrap"])
     walls = sb.File(help="A picture whose figure becomes walls")
     detail = sb.Param(540, 60, 4320, unit="rows", log=True)
-    courant = sb.Param(0.7, 0.5, 0.9, help="In the cliff scene only. The limit is 0.7071")
+    courant = sb.Param(0.7, 0.5, 0.9, help="The limit is 0.7071").when(scene="cliff")
     probe = sb.Param(False, help="Plot the height at one place")
-    probe_at = sb.Point((0.7, 0.5), 0, 1, help="As shares of the pool's width and height")
-    orbit = sb.Param(3.0, -45, 45, unit="°/s", help="Of the camera, in perspective and surface")
-    turn = sb.Param(0.0, -180, 180, unit="°")
-    tilt = sb.Param(15.0, 3, 70, unit="°", help="How far the camera looks down")
-    distance = sb.Param(1.0, 0.4, 3, unit="heights", log=True)
-    depth = sb.Param(0.12, 0, 0.5, unit="heights", help="Of the floor, in perspective")
-    sharpness = sb.Param(0.45, 0.2, 1, help="The share of the size that a camera's view is made at")
-    sky_image = sb.File(help="A picture for the water to reflect, in perspective")
+    probe_at = sb.Point((0.7, 0.5), 0, 1, help="As shares of the pool").when(probe=True)
+    orbit = sb.Param(3.0, -45, 45, unit="°/s", help="Of the camera").when(view=CAMERAS)
+    turn = sb.Param(0.0, -180, 180, unit="°").when(view=CAMERAS)
+    tilt = sb.Param(15.0, 3, 70, unit="°", help="Downwards").when(view=CAMERAS)
+    distance = sb.Param(1.0, 0.4, 3, unit="heights", log=True).when(view=CAMERAS)
+    depth = sb.Param(0.12, 0, 0.5, unit="heights").when(view="perspective")
+    sharpness = sb.Param(0.45, 0.2, 1, help="A share of the size").when(view=CAMERAS)
+    sky_image = sb.File(help="A picture for the water to reflect").when(view="perspective")
     sky = sb.Input("picture", help="Another layer's picture, in place of that")
 
     def setup(self, world: sb.World) -> None:
@@ -129,7 +130,7 @@ class Pool(sb.Sketch):
             pool.set_walls(sb.read_mask(self.walls))
         self.drawing = Drawing(scene)  # It outlasts the pool, when `edges` or `detail` changes.
         self.rain_cloud = Rain(world.size, world.rng, height=1.9)
-        self.rainy = scene in ("pool", "drum", "cliff")
+        self.rainy = scene in RAINY
         self.hurry = 4.0 * bool(pool.sources)  # so that the first waves soon cross the pool
         if self.rainy and pool.obstacles.has_walls:  # which would cut ready-made rings
             self.rain_cloud.drop(world.centre - 0.1, size=2)
