@@ -32,6 +32,7 @@ USUAL = (
     "capture",
     "music",
     "venue",
+    "desk",
     "shows",
     "faults",
     "farm",

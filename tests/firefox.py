@@ -89,7 +89,9 @@ def firefox():
                 lambda: re.search(r"ws://127\S+", Path("firefox.log").read_text()), "Firefox"
             )
             session, link = runner.run(connect(found[0]))
-            yield Firefox(runner.run, link)
-            runner.run(session.close())
+            try:
+                yield Firefox(runner.run, link)
+            finally:
+                runner.run(session.close())
         finally:
             process.terminate()

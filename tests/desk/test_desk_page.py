@@ -187,7 +187,7 @@ def test_it_tells_the_truth_about_cues_errors_and_the_link(open_page):
         expect(page.get_by_text("The show has ended")).to_be_visible()
         assert not any(event[2] == "blackout" for event in played("set"))
 
-    with Running("replay", "night.take", "--desk") as replay:
+    with Running("replay", "night.take") as replay:
         replay.hears("Picture only")
         page = open_page(replay.said.split("Desk: ")[1].split()[0])
         reads(page, "#activity", "A replay")
@@ -220,8 +220,12 @@ def test_a_set_is_built_saved_and_replayed(open_page, display):
         button(page, "Remove invert").click()
 
         button(page, "Tie red").click()
+        button(page, "sine").click()
+        expect(page.locator("[data-name=red] .tie")).to_contain_text("sine")
+        button(page, "Learn a controller").click()
+        expect(button(page, "Move a control…")).to_be_visible()
         show.send("/fader", 1.0)
-        button(page, "/fader").click()
+        expect(button(page, "/fader")).to_have_attribute("aria-pressed", "true")
         type_in(page, "to", "0.5")
         until(lambda: ["map", "panel", "red", "/fader:0.0..0.5"] in played("map"))
         see(page, 128, 128, 64)

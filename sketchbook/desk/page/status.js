@@ -45,7 +45,9 @@ export function showRemarks({ captions, warning, curve }) {
 }
 
 export function showFiles(files) {
-  byId("files").hidden = !files.length;
+  byId("files").hidden = byId("to-files").hidden = !files.length;
+  write(byId("to-files"), `Files: ${files.length}`);
+  byId("to-files").onclick = () => byId("files").scrollIntoView();
   const numbered = files.map((file, number) => ({ ...file, number })).reverse();
   reconcile(byId("file-list"), numbered, (file) => file.number, ({ number, name, folder }) => {
     const [state, progress] = [make("span.state"), make("progress")];

@@ -41,14 +41,16 @@ export function typedInto(box, set, changed = () => {}) {
     isEdited = true;
     changed();
   });
-  box.addEventListener("blur", () => {
+  const commit = () => {
     if (isEdited) set(box.value);
     isEdited = false;
-  });
+  };
+  box.addEventListener("blur", commit);
   box.addEventListener("keydown", (event) => {
     if (event.isComposing || event.shiftKey || !["Enter", "Escape"].includes(event.key)) return;
     event.preventDefault();
     if (event.key === "Escape") isEdited = false;
+    commit();
     box.blur();
     if (event.key === "Escape") show(shown);
   });
@@ -64,6 +66,7 @@ export function field(label, set) {
     if (document.activeElement === input) return;
     event.preventDefault();
     input.focus();
+    input.select();
   });
   return { input, show: typedInto(input, set) };
 }
