@@ -55,7 +55,7 @@ def _make(sketch: Path, picture: Path) -> None:
     with processes.start(
         "sketchbook.app.thumbnail_main", str(sketch), str(picture), **streams
     ) as child:
-        processes.lower_priority(child.pid, idle=True)
+        processes.lower_priority(child.pid)
         with suppress(TimeoutExpired):
             child.wait(THUMBNAIL_SECONDS)
         child.kill()
