@@ -14,12 +14,15 @@ from fractions import Fraction
 
 import av
 import numpy as np
+import psutil
 
 from benchmarks import private_network, rig
 from benchmarks.grooves import STYLES, groove
 from benchmarks.music import LAMP, spread
 from sketchbook.controls.beat_tracker import BeatTracker
+from sketchbook.events import Late
 from sketchbook.ports import SAMPLE_RATE
+from sketchbook.storage.take import Take
 
 VIEWER = """
 import sketchbook as sb
@@ -106,19 +109,26 @@ def _delay(screen: rig.Rig, address: str, turned: list[float]) -> dict:
     return spread(delays[6:])
 
 
+def _played(screen: rig.Rig, *words: object, meanwhile: Callable | None = None) -> dict:
+    """In the first seconds, the standby engine starts its compiler on the same cores."""
+    figures = screen.play("run", *words, "--seconds", 20, "--take", "a.take", meanwhile=meanwhile)
+    ticks = list(Take(screen.folder / "a.take").events())[6 * 60 :]
+    late = sum(any(isinstance(event, Late) for event in tick) for tick in ticks)
+    return figures | {"dropped_after_6_s": late}
+
+
 def streams():
     with rig.screen() as screen, _udp() as (address, turned):
         yield "720p30 over UDP, sent to screen", _delay(screen, address, turned)
         screen.warm("refract", f"--set=image={address}")
-        words = "run", "refract", "--seconds", 20
-        yield "refract, 720p30 H.264", screen.play(*words, f"--set=image={address}")
+        yield "refract, 720p30 H.264", _played(screen, "refract", f"--set=image={address}")
 
 
 def corners():
     with rig.screen() as screen:
         (folder := screen.folder / "data" / "corners").mkdir(parents=True)
         (folder / "a.toml").write_text("corners = [[0.1,0.05],[0.97,0],[0.9,1],[0,0.9]]")
-        yield "wave, with corners", screen.play("run", "wave", "--seconds", 12, "--corners", "a")
+        yield "wave, with corners", _played(screen, "wave", "--corners", "a")
 
 
 def _ndi_in() -> None:
@@ -136,21 +146,31 @@ def _ndi_out() -> None:
     """The receiver shares the same cores."""
     import wave
 
-    from sketchbook.media.ndi import ndi_frames
+    import cyndilib as ndi
 
     came: list[float] = []
 
-    def receive(_: object) -> None:
-        rig.until(lambda: "Take:" in screen.log)
-        came.extend(time.perf_counter() for _ in ndi_frames("show"))
+    def receive(show: psutil.Popen) -> None:
+        finder, picture = ndi.Finder(), ndi.VideoFrameSync()
+        receiver = ndi.Receiver(
+            color_format=ndi.RecvColorFormat.fastest, bandwidth=ndi.RecvBandwidth.highest
+        )
+        receiver.frame_sync.set_video_frame(picture)
+        rig.until(finder.update_sources)
+        receiver.set_source(finder.get_source(finder.get_source_names()[0]))
+        while show.poll() is None:
+            receiver.frame_sync.capture_video()
+            if picture.xres and came[-1:] != [stamp := picture.get_timestamp_posix()]:
+                came.append(stamp)
+            time.sleep(0.004)
 
     with rig.screen() as screen:
         with wave.open(str(screen.folder / "a.wav"), "wb") as file:
             file.setparams((2, 2, SAMPLE_RATE, 0, "NONE", ""))
-            file.writeframes((groove("house", 126, 14) * 32767).astype("<i2").tobytes())
-        words = "wave", "--seconds", 14, "--audio", "a.wav", "--send", "ndi://show"
-        figures = screen.play("run", *words, meanwhile=receive)
-    print(json.dumps(figures | {"received_fps": (len(came) - 61) / (came[-1] - came[60])}))
+            file.writeframes((groove("house", 126, 20) * 32767).astype("<i2").tobytes())
+        words = "wave", "--audio", "a.wav", "--send", "ndi://show"
+        figures = _played(screen, *words, meanwhile=receive)
+    print(json.dumps(figures | {"received_fps_at_the_end": 600 / (came[-1] - came[-601])}))
 
 
 def _link() -> None:
