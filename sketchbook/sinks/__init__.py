@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import re
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
@@ -48,6 +48,7 @@ _PIPE = _Kind("pipe", "Pipe", ("y4m",))
 _STREAM = _Kind("stream", "Stream", ("h264",))
 _SCHEMES = {"udp": _STREAM, "srt": _STREAM, "ndi": _Kind("ndi", "NdiSender", ("ndi",))}
 
+_SIDES_DIVIDE_BY = {"h264": 2, "prores": 2, "hap": 4, "ndi": 2}
 _WITH_ALPHA = ("png", "prores", "hap", "vp9", "webp")
 
 ENDINGS = tuple(_FILES)
@@ -82,7 +83,12 @@ def sketchbook_open_sink(output: Output) -> Sink | None:
             "of PNGs, .mov (ProRes 4444, or --codec hap), .webm or .webp."
         )
     open_sink = getattr(import_module(f"{__name__}.{kind.module}"), kind.sink)
+    step = _SIDES_DIVIDE_BY.get(codec, 1)
     with explained(output.target):
+        if any(side % step for side in output.size):
+            from sketchbook.sinks.padded import Padded
+
+            return Checked(Padded(partial(open_sink, codec=codec), output, step), output)
         return Checked(open_sink(output, codec), output)
 
 

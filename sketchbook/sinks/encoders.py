@@ -17,7 +17,6 @@ from sketchbook.ports import Frame, Output
 from sketchbook.sinks.pixels import as_video_frame, straightened, to_image, to_yuv
 from sketchbook.sinks.yuv import Yuv420
 
-_SIDES_DIVIDE_BY = {"h264": 2, "prores": 2, "hap": 4, "ndi": 2}
 _BT709_MATRIX = 1
 
 _X264 = {
@@ -49,16 +48,6 @@ class Settings:
     encoder: str
     layout: str
     options: dict[str, str] = field(default_factory=dict)
-
-
-def check_size(output: Output, codec: str) -> None:
-    step = _SIDES_DIVIDE_BY.get(codec, 1)
-    if any(side % step for side in output.size):
-        width, height = (side + -side % step for side in output.size)
-        raise SketchbookError(
-            f"The {codec} codec needs a width and height that divide by {step}. "
-            f"Use --size {width}x{height}."
-        )
 
 
 def file_settings(output: Output, codec: str) -> Settings:

@@ -7,7 +7,6 @@ import numpy as np
 from sketchbook.errors import SketchbookError
 from sketchbook.media.ndi import library
 from sketchbook.ports import SAMPLE_RATE, Frame, Output, Samples
-from sketchbook.sinks.encoders import check_size
 
 _NAME = re.compile(r'[^\\/:*?"<>|]{1,60}')
 PACKET = 400
@@ -23,7 +22,6 @@ class NdiSender:
             raise SketchbookError(
                 'Give NDI a name such as ndi://sketchbook: up to 60 letters, and none of \\/:*?"<>|.'
             )
-        check_size(output, codec)
         ndi = library()
         self._sender = ndi.Sender(name, clock_video=False, clock_audio=False)
         picture = ndi.VideoSendFrame()

@@ -10,7 +10,7 @@ import av
 
 from sketchbook.errors import SketchbookError
 from sketchbook.ports import Frame, Output, Samples
-from sketchbook.sinks.encoders import FFmpegEncoder, Settings, check_size, h264_settings
+from sketchbook.sinks.encoders import FFmpegEncoder, Settings, h264_settings
 from sketchbook.sinks.soundtrack import Soundtrack
 
 _RETRY_SECONDS = 0.5
@@ -35,7 +35,6 @@ class Stream:
 
     def __init__(self, output: Output, codec: str) -> None:
         self._url = _resolve(output.target)
-        check_size(output, codec)
         self._output = output
         self._settings = _settings(output)
         self._heard = 0

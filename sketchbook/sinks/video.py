@@ -13,7 +13,6 @@ from sketchbook.sinks.checked import LONGEST_FILL, copier
 from sketchbook.sinks.encoders import (
     FFmpegEncoder,
     HapEncoder,
-    check_size,
     file_settings,
     key_packet,
 )
@@ -43,7 +42,6 @@ def open_container(file: BinaryIO, output: Output, options: dict[str, str]) -> O
 
 class VideoFile:
     def __init__(self, output: Output, codec: str) -> None:
-        check_size(output, codec)
         self._output = output
         self._live = output.quality == "fast"
         self._count = 0

@@ -188,7 +188,6 @@ BAD = {
     "wave --size big": "not a size",
     "wave --size 0x0": "0x0",
     "wave --size 99999x99999": "16,384",
-    "wave --size 161x91 -o new/a.mp4": "162x92",
     "wave --fps 0": "rate",
     "wave --frames 0": "length",
     "wave --start -1": "--start",

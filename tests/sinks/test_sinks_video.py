@@ -112,12 +112,14 @@ def test_webm_takes_an_odd_size():
 
 @pytest.mark.parametrize(
     ("name", "codec", "size"),
-    [("a.mp4", None, "98x64"), ("a.mov", None, "98x64"), ("a.mov", "hap", "100x64")],
+    [("a.mp4", None, (98, 64)), ("a.mov", None, (98, 64)), ("a.mov", "hap", (100, 64))],
 )
-def test_an_odd_size_is_refused_with_one_that_works(name, codec, size):
-    with pytest.raises(SketchbookError, match=f"--size {size}"):
-        open_sink(name, codec=codec, size=(97, 63))
-    assert not Path(name).exists()
+def test_an_odd_size_is_filled_up_with_its_own_edge(name, codec, size):
+    record(name, range(1, 4), codec=codec, size=(97, 63))
+    stream = probe(name)["streams"][0]
+    assert (stream["width"], stream["height"]) == size
+    last = decode(name, size)[-1].astype(int)
+    assert last[0, 0].all() and np.abs(last - last[0, 0]).max() <= 2
 
 
 @pytest.mark.parametrize(("name", "codec"), VIDEOS)

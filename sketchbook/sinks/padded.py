@@ -1,0 +1,26 @@
+"""For a codec that takes only some sizes: the last column and row are repeated up to the next."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from sketchbook.ports import Frame, Output, Samples, Sink
+
+
+class Padded:
+    def __init__(self, open_sink: Callable[[Output], Sink], output: Output, step: int) -> None:
+        width, height = output.size
+        self._more = (0, -height % step), (0, -width % step)
+        self._sink = open_sink(
+            replace(output, size=(width + -width % step, height + -height % step))
+        )
+
+    def write(self, frame: Frame, index: int) -> None:
+        self._sink.write(np.pad(frame, self._more, "edge"), index)
+
+    def hear(self, samples: Samples) -> None:
+        self._sink.hear(samples)
+
+    def close(self) -> None:
+        self._sink.close()
