@@ -18,6 +18,7 @@ from sketchbook.canvas.painter import (
     PIXELS,
     UNDER,
     painter,
+    where_inked,
     with_result,
 )
 from sketchbook.canvas.pixels import alpha_of, pack_fine, unpack, with_alpha
@@ -122,11 +123,12 @@ class Compositor:
 
     def paint(
         self, color: Kernel, *args: Any, blend: str = "over", opacity: float = 1.0,
-        box: Box | None = None, after: Scatter | Step | None = None,
+        box: Box | None = None, after: Scatter | Step | None = None, is_ink: bool = False,
     ) -> None:  # fmt: skip
         """Blend in `color(y, x, *args) -> (red, green, blue, alpha)`.
 
-        `after` a job, its result for the pixel comes before the arguments.
+        `after` a job, its result for the pixel comes before the arguments. If that `is_ink`, a
+        result of 0 paints nothing.
         """
         if blend not in BLENDS:
             raise unknown("blend", blend, BLENDS)
@@ -144,7 +146,9 @@ class Compositor:
             color, route, "over" if route in (BARE, FINE_BARE) else blend, self.shows_alpha
         )
         args = self.pixels, planes, how, *args
-        if after:
+        if after and is_ink and route == PIXELS and keep == 1 and blend != "mask":
+            compute.after(after, where_inked(paint), box or self.whole, *args)
+        elif after:
             compute.after(after, with_result(paint), box or self.whole, *args)
         else:
             compute.grid(paint, box or self.whole, *args)

@@ -75,7 +75,7 @@ def draw(
     )
     paint = partial(onto.paint, blend=blend, box=box)
     if color_of is not _listed or len(starts) < crowds.FEWEST or onto.skipping:
-        return paint(_plainly(shade), look, after=ink(color_of))
+        return paint(_plainly(shade), look, after=ink(color_of), is_ink=True)
     crowded = onto.scratch("crowded", area, np.uint8)
     paint(crowds.unless_crowded(shade), look, crowded, after=ink(color_of))
     if compute.to_numpy(crowded)[box[0] : box[1], box[2] : box[3]].view(bool).any():

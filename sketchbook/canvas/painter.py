@@ -12,8 +12,8 @@ from sketchbook.canvas.pixels import (
     with_alpha,
 )  # fmt: skip
 from sketchbook.compute.access import pair, put
-from sketchbook.compute.device import Kernel, wrapping
-from sketchbook.compute.maths import Array, clamp
+from sketchbook.compute.device import Kernel, in_lanes, wrapping
+from sketchbook.compute.maths import Array, clamp, in_any_lane
 
 BARE, PIXELS, UNDER, LIGHT, FINE, FINE_BARE = range(6)
 """What a mark is blended with: nothing, the packed frame, another frame, the floating-point copy, or
@@ -115,3 +115,14 @@ def with_result(paint: Kernel) -> Kernel:
         paint(y, x, pixels, light, how, result, *args)
 
     return finish
+
+
+@wrapping
+def where_inked(paint: Kernel) -> Kernel:
+    """As `with_result`, where a result of 0 would leave the pixel as it is."""
+
+    def finish(y: int, x: int, ink: int, pixels: Array, light: Any, how: Any, *args: Any) -> None:
+        if in_any_lane(ink > 0):
+            paint(y, x, pixels, light, how, ink, *args)
+
+    return in_lanes(finish)
