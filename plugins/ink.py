@@ -122,13 +122,11 @@ class Ink(sb.Sketch):
             angles = rates * self.clock + (2.4 * k, 2.7 * k)
             at = ((0.14 + 0.18 * k, 0.5) + (0.1, 0.33) * np.sin(angles)) * self.size
             aim = (-1) ** k * 0.9 * self.clock + 2 * k
-            ahead, aside = np.array(
-                [(math.cos(aim), math.sin(aim)), (math.sin(aim), -math.cos(aim))]
-            )
+            ahead = np.array([math.cos(aim), math.sin(aim)])
             pulse = self.energy * (0.85 + 0.35 * math.sin(2.3 * self.clock + 2 * k))
             self.fluid.stir(at, pulse * ahead, 0.05)
             for strand in (-1, 0, 1):  # Side by side, they are drawn out into ribbons.
-                start = at + 0.027 * strand * aside
+                start = at + 0.027 * strand * ahead[::-1] * (1, -1)
                 color = self.color(self.clock / 19 + k / 7 + 0.07 * strand)
                 amount = 2.6 * pulse * (1 + 0.7 * math.sin(7 * self.clock + 2 * strand + k))
                 self.fluid.pour(start, color, 0.014, amount, start + pulse * dt * ahead, cover=1)
@@ -159,9 +157,7 @@ class Ink(sb.Sketch):
     def play_marbling(self, dt: float, rng: np.random.Generator) -> None:
         """Drops that swell in rings, and a comb that is drawn through them."""
         if not self.drops or self.drops[0][0] < self.clock:
-            self.drops = [
-                (self.clock + 2.4, rng.uniform(0.1, 0.9, 2) * self.size) for _ in range(2)
-            ]
+            self.drops = [(self.clock + 2.4, at * self.size) for at in rng.random((3, 2))]
         for k, (_, at) in enumerate(self.drops):
             self.fluid.swell(at, 0.045 * self.energy * dt)
             self.fluid.pour(at, self.color((self.clock // 0.3 + k) * 0.382), 0.014, cover=1)
@@ -174,11 +170,8 @@ class Ink(sb.Sketch):
     def play_street(self, dt: float, rng: np.random.Generator) -> None:
         """Streaks that enter with the wind."""
         for k in range(14):
-            at, amount = (
-                (0.0, 0.5 + (k - 6.5) * 0.034),
-                self.energy * 3.2 / (1 + 0.5 * abs(k - 6.5)),
-            )
-            self.fluid.pour(at, self.color((k + 0.5) / 14), 0.008, amount, (0.04, at[1]), cover=1)
+            y, amount = 0.5 + (k - 6.5) * 0.034, self.energy * 3.2 / (1 + 0.5 * abs(k - 6.5))
+            self.fluid.pour((0, y), self.color((k + 0.5) / 14), 0.008, amount, (0.04, y), cover=1)
 
     def draw(self, canvas: sb.Canvas) -> None:
         canvas.dye(

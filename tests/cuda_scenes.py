@@ -155,6 +155,8 @@ PICTURES = {
     "flow": lambda: sketch("flow", count=60, field="classic", width=0.01),
     "chladni": lambda: sketch(Path(__file__).parent / "samples" / "small_plate.py"),
 }
+SLOW_TO_COMPILE = ["ink and lake"]
+"""It would take half a minute, and uses no schedule that the others do not."""
 
 
 def compile_only():
@@ -194,6 +196,7 @@ if __name__ == "__main__":
     mode, out, *names = sys.argv[1:]
     if mode == "compile":
         compute._device = device = compile_only()
+        names = [name for name in names if name not in SLOW_TO_COMPILE]
     else:
         compute.use("cuda")
     results = {name: (FIELDS | PICTURES)[name]() for name in names}

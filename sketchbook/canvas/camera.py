@@ -47,13 +47,12 @@ class Camera:
 
     def screen(self, places: ArrayLike, size: ArrayLike, height: float = 0.0) -> np.ndarray:
         """Where places, one or (count, 2), show on the canvas. Those behind the camera are NaN."""
-        eye, (cos, sin), tilt = self.parts(size)
+        eye, turn, tilt = self.parts(size)
         east, south = np.moveaxis(np.subtract(places, eye[:2]), -1, 0)
-        right, ahead = east * cos + south * sin, east * sin - south * cos
-        depth = ahead * tilt[0] + eye[2] * tilt[1]
-        depth = np.where(depth > 1e-3, depth, np.nan)
-        down = screen_down(ahead, eye[2] - height, tilt)
-        return np.stack([FOCAL * right / depth, down + 0 * depth], -1) + np.divide(size, 2)
+        right, ahead = turned(east, south, turn)
+        depth, down = ahead * tilt[0] + eye[2] * tilt[1], screen_down(ahead, eye[2] - height, tilt)
+        shown = np.stack([FOCAL * right / np.maximum(depth, 1e-3), down], -1) + np.divide(size, 2)
+        return np.where(np.expand_dims(depth, -1) > 1e-3, shown, np.nan)
 
 
 def ray(down: float, tilt: tuple[float, ...]) -> tuple[float, float]:
@@ -62,7 +61,7 @@ def ray(down: float, tilt: tuple[float, ...]) -> tuple[float, float]:
 
 
 def turned(right: float, ahead: float, turn: tuple[float, ...]) -> tuple[float, float]:
-    """From the camera's directions to the canvas's x and y."""
+    """From the camera's right and ahead to the canvas's x and y, or back: it undoes itself."""
     return right * turn[0] + ahead * turn[1], right * turn[1] - ahead * turn[0]
 
 

@@ -52,12 +52,8 @@ def _bright(y: int, x: int, out: Any, dye: Any, down: float, across: float, gain
 
 def _around(plane: Array, y: int, x: int) -> tuple[float, float, float]:
     """The amount, sharpened by as much as the enlarging will blur it; and its change each way."""
-    west, east, north, south = (
-        plane[y + 1, x],
-        plane[y + 1, x + 2],
-        plane[y, x + 1],
-        plane[y + 2, x + 1],
-    )
+    west, east = plane[y + 1, x], plane[y + 1, x + 2]
+    north, south = plane[y, x + 1], plane[y + 2, x + 1]
     sharp = 1.6 * plane[y + 1, x + 1] - 0.15 * ((west + east) + (north + south))
     return max(sharp, 0.0), east - west, south - north
 
@@ -68,9 +64,9 @@ def _eased(light: float) -> float:
     return light - over + over * (1.0 - KNEE) / (1.0 - KNEE + over)
 
 
-def _passed(depth: float) -> float:
-    """Close to exp(-depth)."""
-    return 1.0 / (1.0 + depth * (1.0 + depth * (0.5 + 0.25 * depth)))
+def _stained(ground: float, depth: float, shine: float) -> float:
+    """The divisor is close to exp(depth)."""
+    return min(ground / (1.0 + depth * (1.0 + depth * (0.5 + 0.25 * depth))) + shine, 1.0)
 
 
 @cache
@@ -96,16 +92,12 @@ def _colored(stains: bool) -> Kernel:
         most = max(red, max(green, blue))
         halos = _halo(halo, y, x, glow)
         if stains:  # Dye takes out of the light whatever is not its own colour.
-            dark, cover = (
-                3.0 * most + 0.5 * max(halos[0], max(halos[1], halos[2])),
-                min(2.0 * most, 1.0),
-            )
+            dark = 3.0 * most + 0.5 * max(halos[0], max(halos[1], halos[2]))
+            cover = min(2.0 * most, 1.0)
             lit, shine = 1.0 + 0.45 * (lit - 1.0) * cover, 0.2 * shine * cover
-            red = min(ground[0] * lit * _passed(dark - 2.5 * red - 0.45 * halos[0]) + shine, 1.0)
-            green = min(
-                ground[1] * lit * _passed(dark - 2.5 * green - 0.45 * halos[1]) + shine, 1.0
-            )
-            blue = min(ground[2] * lit * _passed(dark - 2.5 * blue - 0.45 * halos[2]) + shine, 1.0)
+            red = _stained(ground[0] * lit, dark - 2.5 * red - 0.45 * halos[0], shine)
+            green = _stained(ground[1] * lit, dark - 2.5 * green - 0.45 * halos[1], shine)
+            blue = _stained(ground[2] * lit, dark - 2.5 * blue - 0.45 * halos[2], shine)
         else:  # Strong light spills into the other channels, as it does on film.
             white = 0.3 * shine * min(most, 1.5) + 0.1 * max(most - 1.5, 0.0)
             red = _eased(ground[0] + red * lit + halos[0] + white)

@@ -29,6 +29,8 @@ SWELL = ((0.3, 2.1, 0.1), (0.81, 0.3, 0.14), (1.5, -0.9, 0.19), (3.1, 1.1, 0.29)
 """Waves in a canvas height, their direction in radians, and their frequency."""
 _SWELL = tuple((k * math.sin(way), k * math.cos(way), k, rate) for k, way, rate in SWELL)
 DEEP, STONE = vec3(0.0, 0.022, 0.05), vec3(0.022, 0.02, 0.024)
+ROWS = 500
+"""Detail fades with distance as so many rows of samples need, so that it looks alike at any size."""
 NEAREST_SWELL, FARTHEST_FLOOR, FARTHEST_WAVES = 0.004, 0.025, 0.08
 """Each as the gap between two samples there, in canvas heights."""
 
@@ -55,7 +57,7 @@ def draw(
     if floor is None:
         floor = _painted(onto, floors.tiles, size[0], 2 * scale)[0]
     above, below = _sky(onto, sky, camera, scale), (floor, compute.flat(light))
-    view = camera.parts(size)[1], size[0], 1 / (scale * onto.height)
+    view = camera.parts(size)[1], size[0]
     # What lies a little outside the picture may sink or rise into it.
     over, under = 0.04 * (camera.tilt > 20), 0.04 if solid is None else 0.09
     span = -over / camera.distance, 1 + under / camera.distance
@@ -113,25 +115,25 @@ def _water_at(
     repeats: Any, walled: Any, t: float,
 ) -> Any:  # fmt: skip
     """Directions are to the right, ahead and up. Light is the square of a colour, so near linear."""
-    (right, ahead, fall, reach), (turn, width, pixel) = sight, view
-    way = vec3(right, ahead, -fall) * (
-        1.0 / math.sqrt(right * right + (ahead * ahead + fall * fall))
-    )
+    (right, ahead, fall, reach), (turn, width) = sight, view
+    length = math.sqrt(right * right + (ahead * ahead + fall * fall))
+    way = vec3(right, ahead, -fall) * (1.0 / length)
     if fall <= 1e-4:
         return 0.0, vec4(_sky_color(way, sky), 1.0)
-    gap, height, east, south, wall = pixel * reach / fall, 0.0, 0.0, 0.0, 0.0
+    depth, index, caustic, swell = look
+    gap, height, east, south, wall = reach / (ROWS * fall), 0.0, 0.0, 0.0, 0.0
     if gap < FARTHEST_WAVES or walled is not None:
         height, east, south, wall = _waves(ground, x, y, width, gap, repeats, walled)
     if gap > NEAREST_SWELL:
-        east, south = vec2(east, south) + _swell(x, y, gap, look[3], t) * (1.0 - wall)
-    across, along = east * turn[0] + south * turn[1], east * turn[1] - south * turn[0]
-    (share, under, way), light = _crossing(way, across, along, look[1]), DEEP
+        east, south = vec2(east, south) + _swell(x, y, gap, swell, t) * (1.0 - wall)
+    across, along = turned(east, south, turn)
+    (share, under, way), light = _crossing(way, across, along, index), DEEP
     if gap < FARTHEST_FLOOR:
-        sunk = max(look[0] + height, 0.0) / max(-under.z, 0.02)
+        sunk = max(depth + height, 0.0) / max(-under.z, 0.02)
         bed = vec2(x, y) + turned(under.x * sunk, under.y * sunk, turn)
         # Far off, its pattern is finer than the samples, and is lost in the water's colour.
         clear = (0.5 * (1.0 - gap / FARTHEST_FLOOR) ** 2) / (1.0 + 2.0 * sunk)
-        focus = look[2] * _amid(bed.x, bed.y, width, repeats)
+        focus = caustic * _amid(bed.x, bed.y, width, repeats)
         light = mix(DEEP, _floor_light(floor, ground, bed, width, focus), clear)
     if walled is not None:  # Wet slate, which reflects less than water does.
         light, share = mix(light, STONE, wall), share * (1.0 - 0.7 * wall)
@@ -183,7 +185,7 @@ def _floor_light(floor: Any, ground: Any, place: Any, width: float, focus: float
     return color * color * mix(1.0, lit, focus)
 
 
-def fresnel(outer: float, inner: float, index: float) -> float:
+def _fresnel(outer: float, inner: float, index: float) -> float:
     """The share of light that is reflected, from the cosines of its angles outside and inside."""
     a, b = outer - index * inner, outer + index * inner
     c, d = inner - index * outer, inner + index * outer
@@ -196,13 +198,14 @@ def _crossing(way: Any, across: float, along: float, index: float) -> Any:
     outer, ratio = max(-dot(way, normal), 0.0), 1.0 / index
     inner = math.sqrt(1.0 - ratio * ratio + (ratio * ratio) * outer * outer)
     under = way * ratio + normal * (ratio * outer - inner)
-    return fresnel(outer, inner, index), under, way + normal * (2.0 * outer)
+    return _fresnel(outer, inner, index), under, way + normal * (2.0 * outer)
 
 
 def _place_in_sky(way: Any, sky: Any) -> tuple[float, float]:
     """In its picture: from the left, and up from the bottom edge, which is the horizon."""
+    _, _, bearing, per_radian = sky
     angle = 3.0 * way.x / (2.0 + way.y)  # Close to the angle for rays ahead, and smooth overhead.
-    return sky[2] + sky[3] * angle, SKY_RISE * abs(way.z)
+    return bearing + per_radian * angle, SKY_RISE * abs(way.z)
 
 
 def _sky_color(way: Any, sky: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sketchbook.canvas import enlarge, palettes, terrain
-from sketchbook.canvas.camera import Camera
+from sketchbook.canvas.camera import Camera, turned
 from sketchbook.canvas.compositor import Compositor
 from sketchbook.compute.maths import Array, clamp, smoothstep
 from sketchbook.compute.vectors import dot, normalize, vec3, vec4
@@ -18,8 +18,8 @@ MESH = 24
 
 
 def draw(
-    onto: Compositor, height: Array, area: terrain.Rectangle, relief: float, camera: Camera, palette: str,
-    ends: tuple[float, float], mask: Array, scale: float, blend: str, opacity: float,
+    onto: Compositor, height: Array, area: terrain.Rectangle, relief: float, camera: Camera,
+    palette: str, ends: tuple[float, float], mask: Array, scale: float, blend: str, opacity: float,
 ) -> None:  # fmt: skip
     size = onto.width / onto.height, 1.0
     if mask is not None:
@@ -51,10 +51,8 @@ def _sheet_at(
     right, ahead, fall, reach = sight
     height, east, south, mask = terrain.ground_at(ground, x, y, is_curved=True)
     across, along = pixel * reach, pixel * reach / max(fall, 1e-4)
-    gap_x, gap_y = (
-        abs(turn[0]) * across + abs(turn[1]) * along,
-        abs(turn[1]) * across + abs(turn[0]) * along,
-    )
+    gap_x = abs(turn[0]) * across + abs(turn[1]) * along
+    gap_y = abs(turn[1]) * across + abs(turn[0]) * along
     cover = clamp(min(x - sides[0], sides[2] - x) / (1.5 * gap_x))
     cover *= clamp(min(y - sides[1], sides[3] - y) / (1.5 * gap_y))
     cover *= fall > 1e-4
@@ -62,9 +60,7 @@ def _sheet_at(
     if cover == 0.0:
         return height, vec4(0.0)
     # The lamp goes round with the camera: to its left, and a little beyond the sheet.
-    normal = normalize(
-        vec3(-east * turn[0] - south * turn[1], south * turn[0] - east * turn[1], 1.0)
-    )
+    normal = normalize(vec3(turned(-east, -south, turn), 1.0))
     lamp, back = vec3(-0.55, 0.25, 0.8), normalize(vec3(-right, -ahead, fall))
     gloss, rim = max(dot(normal, normalize(lamp + back)), 0.0), 1.0 - clamp(dot(normal, back))
     shine = 0.4 * ((gloss**4) ** 3) ** 3 + 0.1 * gloss**4 + 0.25 * rim**4

@@ -20,7 +20,7 @@ def test_every_preset_is_alive_at_once_and_unlike_the_others():
     last = []
     for preset in ("", "water", "smoke", "fire", "marbling", "street"):
         frames = list(
-            testing.frames("ink", 30, size=(160, 90), preset=preset, values={"detail": 30})
+            testing.frames("ink", 15, size=(160, 90), fps=30, preset=preset, values={"detail": 30})
         )
         assert frames[-1].std(axis=(0, 1)).max() > 15 and (frames[-1] != frames[-2]).mean() > 0.02
         assert all(np.abs(frames[-1] - other).mean() > 8 for other in last)

@@ -84,10 +84,14 @@ def test_a_ridge_hides_what_is_behind_it_and_its_outline_is_smooth():
 
 @pytest.mark.parametrize("view", ["perspective", "surface"])
 def test_the_pointer_splashes_where_it_points(view):
-    values = {"view": view, "rain": 0, "turn": 50, "tilt": 30, "depth": 0, "detail": 180}
+    # `pool` would show the splash in its mirror images too.
+    values = {"scene": "cliff", "view": view, "rain": 0, "turn": 50, "tilt": 30, "detail": 180}
+
     click = {0: [events.Move(1.1, 0.6, True)], 1: [events.Move(1.1, 0.6, False)]}
     calm, splashed = (
-        testing.frame("wave", 5, size=(320, 180), values=values, events=each).astype(float)
+        testing.frame("wave", 5, size=(320, 180), values=values | {"depth": 0}, events=each).astype(
+            float
+        )
         for each in ({}, click)
     )
     assert centre_of(((splashed - calm) ** 2).sum(axis=2)) == pytest.approx((1.1, 0.6), abs=0.04)
