@@ -11,6 +11,7 @@ from support import need_opengl
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
 ON_EVERY_DEVICE = ("test_wave_physics", "test_wave_pool", "test_plate_sand", "test_flow_particles")
+LONGEST = ("test_faults", "test_farm", "test_true_takes", "test_desk_page")
 ON_OPENGL_TOO = ("test_shaders", "test_pictures")
 
 
@@ -20,6 +21,11 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("device", ["cpu", "cuda"], indirect=True)
     elif metafunc.module.__name__ in ON_OPENGL_TOO:
         metafunc.parametrize("device", ["cpu", "gl"], indirect=True)
+
+
+def pytest_collection_modifyitems(items):
+    """Those that wait for the wall clock go first, so that the others fill their pauses."""
+    items.sort(key=lambda item: item.path.stem not in LONGEST)
 
 
 @functools.cache
