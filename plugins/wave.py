@@ -112,7 +112,7 @@ class Pool(sb.Sketch):
     tilt = sb.Param(15.0, 3, 70, unit="°", help="Downwards").when(view=CAMERAS)
     distance = sb.Param(1.0, 0.4, 3, unit="heights", log=True).when(view=CAMERAS)
     depth = sb.Param(0.12, 0, 0.5, unit="heights").when(view="perspective")
-    sharpness = sb.Param(0.45, 0.2, 1, help="A share of the size").when(view=CAMERAS)
+    sharpness = sb.Param(0.42, 0.2, 1, help="A share of the size").when(view=CAMERAS)
     sky_image = sb.File(help="A picture for the water to reflect").when(view="perspective")
     sky = sb.Input("picture", help="Another layer's picture, in place of that")
 
@@ -223,7 +223,7 @@ class Pool(sb.Sketch):
                 pool.height, camera, palette, -0.8 / gain, 0.8 / gain, blend=blend,
                 relief=(0.05 if self.scene == "pulse" else 0.02) * gain,
                 mask=1 - pool.obstacles.solid if pool.obstacles.version else None,
-                scale=min(1.4 * self.sharpness, 1),
+                scale=min(1.5 * self.sharpness, 1),
             )  # fmt: skip
         else:
             canvas.perspective(
@@ -245,8 +245,10 @@ class Pool(sb.Sketch):
             canvas.warn("The field has blown up: the red cells are not numbers. C recovers.")
 
     def mark(self, canvas: sb.Canvas, places: list, radius: float, color: str) -> None:
-        camera, places = self.camera(), np.reshape(places, (-1, 2))
-        canvas.dots(camera.screen(places, self.size) if camera else places, radius, color)
+        camera = self.camera()
+        canvas.dots(
+            camera.screen(places, self.size) if camera and places else places, radius, color
+        )
 
     def draw_probe(self, canvas: sb.Canvas) -> None:
         """The last moments' heights, along the bottom, scaled to the largest of them."""
