@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sketchbook.compute.access import pair
 from sketchbook.compute.cpu import Cpu
-from sketchbook.compute.maths import Array, clamp, i32, sqrt, u32
+from sketchbook.compute.device import in_lanes
+from sketchbook.compute.maths import Array, clamp, i32, sqrt
 
 WHITE_NITS, HLG_PEAK_NITS = 203.0, 1000.0
 KNEE = 0.6
@@ -24,7 +26,9 @@ def tone_mapped(signal: NDArray[np.uint16], is_hlg: bool) -> NDArray[np.uint8]:
     rows, cols = signal.shape[:2]
     words = np.empty((rows, cols), np.uint32)
     signal = np.require(signal, requirements=["C", "W"])
-    _ONE_THREAD.grid(_pixel, (0, rows, 0, cols), (words, signal, *_tables(is_hlg)))
+    _ONE_THREAD.grid(
+        _pixel, (0, rows, 0, cols), (words, signal.view(np.uint32).ravel(), *_tables(is_hlg))
+    )
     return words.view(np.uint8).reshape(rows, cols, 4)
 
 
@@ -49,21 +53,23 @@ def _by_root(table: Array, value: float) -> Any:
     return table[i32(sqrt(clamp(value, 0.0, 1.0)) * (STEPS - 1) + 0.5)]
 
 
+@in_lanes
 def _pixel(
     y: int, x: int, words: Array, signal: Array, light: Array, gain: Array, coded: Array
 ) -> None:
-    r, g, b = light[signal[y, x, 0] >> 4], light[signal[y, x, 1] >> 4], light[signal[y, x, 2] >> 4]
+    first, second = pair(signal, 2 * (x + y * words.shape[1]))
+    r, g = light[i32((first >> 4) & 0xFFF)], light[i32(first >> 20)]
+    b = light[i32((second >> 4) & 0xFFF)]
     scale = _by_root(gain, 0.2627 * r + 0.678 * g + 0.0593 * b)
     red = 1.6605 * r - 0.5876 * g - 0.0728 * b
     green = -0.1246 * r + 1.1329 * g - 0.0083 * b
     blue = -0.0182 * r - 0.1006 * g + 1.1187 * b
     # All three are scaled alike, by the brightest, which keeps the hue.
-    top = max(red, max(green, blue)) * scale
-    if top > KNEE:
-        scale *= (1.0 - (1.0 - KNEE) * (1.0 - KNEE) / (top + 1.0 - 2.0 * KNEE)) / top
+    top = max(max(red, max(green, blue)) * scale, KNEE)
+    scale *= (1.0 - (1.0 - KNEE) * (1.0 - KNEE) / (top + (1.0 - 2.0 * KNEE))) / top
     words[y, x] = (
         _by_root(coded, red * scale)
         | (_by_root(coded, green * scale) << 8)
         | (_by_root(coded, blue * scale) << 16)
-        | (u32(signal[y, x, 3] >> 8) << 24)
+        | (second & 0xFF000000)
     )

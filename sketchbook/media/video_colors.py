@@ -30,7 +30,8 @@ class RgbaConverter:
             *size,
             "rgba64le" if is_hdr else "rgba",
             src_colorspace=Colorspace.ITU709 if untagged_hd and not is_hdr else None,
-            interpolation=self._method,
+            # HDR is slow enough as it is, and in 16 bits the quick way rounds well.
+            interpolation=Interpolation.BILINEAR if is_hdr else self._method,
             threads=1,
         ).to_ndarray()
         if is_hdr:
