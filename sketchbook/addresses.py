@@ -8,7 +8,7 @@ _SECRET = re.compile(r"(?i)((?:pass\w*|pwd|pw|token|key|auth\w*|secret|sig\w*)=)
 HIDDEN = "***"
 
 logins: dict[str, str] = {}
-"""The whole of each address that this process has hidden a part of."""
+"""Each address that has been given as a picture: the whole of it, by its public form."""
 
 
 def is_live(name: object) -> bool:
@@ -16,10 +16,14 @@ def is_live(name: object) -> bool:
 
 
 def without_login(address: str) -> str:
-    """As takes, recipes, the desk and messages have it. Anything but a camera's URL stays as it is."""
-    if not address.lower().startswith(("rtsp://", "rtsps://")):
-        return address
-    public = _SECRET.sub(rf"\g<1>{HIDDEN}", _LOGIN.sub(f"{HIDDEN}@", address))
-    if public != address:
+    """As takes, recipes, the desk and messages have it. A file's name stays as it is."""
+    public = address
+    if may_have_login(address):
+        public = _SECRET.sub(rf"\g<1>{HIDDEN}", _LOGIN.sub(f"{HIDDEN}@", address))
+    if is_live(address) and (public != address or HIDDEN not in address):
         logins[public] = address
     return public
+
+
+def may_have_login(name: object) -> bool:
+    return isinstance(name, str) and name.lower().startswith(("rtsp://", "rtsps://"))

@@ -8,7 +8,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from sketchbook.addresses import is_live, without_login
+from sketchbook.addresses import may_have_login, without_login
 from sketchbook.engine.plan import Plan, Show, ShowRequest, check_plan
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.ports import Source
@@ -29,7 +29,7 @@ def request(
         [os.fspath(each) for each in ([given] if isinstance(given, str | os.PathLike) else given)]
         for given in (sketches, presets, effects)
     )
-    public = {n: without_login(v) if is_live(v) else v for n, v in (values or {}).items()}
+    public = {n: without_login(v) if may_have_login(v) else v for n, v in (values or {}).items()}
     return ShowRequest(names, public, looks, dict(maps or {}), dict(connections or {}), extras)
 
 

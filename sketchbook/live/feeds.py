@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 
 from sketchbook import events as ev
-from sketchbook.addresses import is_live
+from sketchbook.addresses import logins
 from sketchbook.engine.plan import Plan, Show
 from sketchbook.errors import SketchbookError
 from sketchbook.export.timeline import Script
@@ -27,9 +27,9 @@ SLOT_CANVASES = 4
 
 
 def named_in(show: Show) -> list[str]:
-    """Those that are given as parameters. A sketch's code may name more."""
+    """Those that are given to file parameters; a text may say `camera` too. Code may name more."""
     layers = [layer for scene in show.all_scenes for layer in scene.layers]
-    return [str(v) for layer in layers for v in layer.values.values() if is_live(v)]
+    return [str(v) for layer in layers for v in layer.values.values() if v in logins]
 
 
 class Feeds:

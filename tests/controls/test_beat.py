@@ -2,6 +2,7 @@
 
 import re
 import wave
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +12,6 @@ from shows import write
 from benchmarks.grooves import groove
 from sketchbook import events as ev
 from sketchbook.controls.beat_tracker import BeatTracker
-from sketchbook.engine.view import Readings
 from sketchbook.live.beat_keeper import BeatKeeper
 
 COUNTER = """
@@ -60,7 +60,7 @@ def test_a_render_has_the_beat_from_its_start_and_its_index_at_the_front():
 
 
 def test_any_other_clock_takes_over_from_the_music():
-    keeper, now = BeatKeeper(print), Readings(0, 0.0, 120.0, [], [], [], None)
+    keeper, now = BeatKeeper(print), SimpleNamespace(beat=0.0, bpm=120.0)
     assert keeper.answer(ev.HeardBeat(1, 99), now) == [ev.Beat(1, 99)]
     assert keeper.answer(ev.Beat(4, 140), now) == [ev.Beat(4, 140)]
     assert keeper.answer(ev.HeardBeat(1, 99), now) == []

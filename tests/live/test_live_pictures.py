@@ -27,6 +27,7 @@ import sketchbook as sb
 
 class Viewer(sb.Sketch):
     image = sb.File()
+    title = sb.Text()
 
     def setup(self, world):
         self.picture, self.seen = sb.Picture(self.image), None
@@ -91,7 +92,7 @@ def test_an_ip_camera_may_stall_and_return_and_leaves_no_trace_but_a_clip():
 
 def test_kept_pictures_replay_exactly_and_can_be_cropped():
     write("viewer.py", VIEWER)
-    options = "--keep-inputs", "--take", "a.take", "--record", "a.mkv"
+    options = "--keep-inputs", "--take", "a.take", "--record", "a.mkv", "--set=title=camera"
     with (
         Udp(RED) as sender,
         Live("viewer.py", "--set", f"image={sender.address}", *options) as show,
