@@ -111,7 +111,7 @@ if __name__ == "__main__":
     inks = ("water", "smoke", "fire", "marbling", "street")
     sheet("ink.jpg", ["ink", *(f"ink --preset {name}" for name in inks)], 3, 1920)
     scenes = ["wave --set scene={} --set view={}".format(*each.split()) for each in TANK]
-    sheet("tank.jpg", scenes, 3, 1440, draw=lambda words: still(words, 2 if "boom" in words else 6))
+    sheet("tank.jpg", scenes, 3, 1440, draw=lambda words: still(words, 1 if "boom" in words else 6))
     glsl = str(IMAGES.parent.parent / "sketchbook/templates/glsl.frag")
     sheet("glsl.jpg", [glsl], 1, 960, draw=lambda words: still(words, 2))
     sheet("attractor.jpg", [str(EXAMPLES / "attractor.py")], 1, 1280)
