@@ -54,7 +54,9 @@ def test_a_pack_joins_and_a_broken_plugin_costs_only_itself():
     Path("plugins").mkdir()
     Path("plugins/my-pack.py").write_text("")
     said = sketchbook("check", "my-pack", fails=True, **path).stderr
-    assert "plugins/my-pack.py:1: a sketch has one" in said, "the user's own file keeps the name"
+    assert "plugins/my-pack.py:1: this is not a sketch" in said, (
+        "the user's own file keeps the name"
+    )
 
     install("rotten", "rotten")
     Path("site/rotten.py").write_text("raise SystemExit('no')")

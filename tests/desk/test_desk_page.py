@@ -225,7 +225,7 @@ def test_a_set_is_built_saved_and_replayed(open_page, display):
         button(page, "Learn a controller").click()
         expect(button(page, "Move a control…")).to_be_visible()
         show.send("/fader", 1.0)
-        expect(button(page, "/fader")).to_have_attribute("aria-pressed", "true")
+        expect(button(page.locator("#sheet"), "/fader")).to_have_attribute("aria-pressed", "true")
         type_in(page, "to", "0.5")
         until(lambda: ["map", "panel", "red", "/fader:0.0..0.5"] in played("map"))
         see(page, 128, 128, 64)
@@ -241,12 +241,18 @@ def test_a_set_is_built_saved_and_replayed(open_page, display):
         expect(page.get_by_title("night", exact=True)).to_be_visible()
         see(page, 128, 128, 64)
 
+        def lit_corners():
+            window = show.look()
+            top = (len(window) - 90) // 2  # a window has a least height
+            return [bool(window[top + row, 3].any()) for row in (3, 88)], window[top + 88, -3].any()
+
+        assert lit_corners() == ([True, True], True)
         button(page, "Corners").click()
         page.mouse.move(*spot(page.get_by_label("top left corner")))
         page.mouse.down()
         page.mouse.move(*spot(page.locator(".wall"), 0.4, 0.4))
         page.mouse.up()
-        until(lambda: not show.look()[3, 3].any() and show.look()[-3, -3].any(), "a moved corner")
+        until(lambda: lit_corners() == ([False, True], True), "a moved corner")
         show.stop()
     scene = tomllib.loads(Path("show.toml").read_text())["scene"][-1]
     assert scene["layer"][0]["connect"] == {"ground": "panel.height"}

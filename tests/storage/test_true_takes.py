@@ -1,6 +1,7 @@
 """A replay is the show, or says that it is not; and it need not play the whole night to start late."""
 
 import json
+import random
 import re
 import sys
 from pathlib import Path
@@ -171,7 +172,8 @@ def test_saves_are_played_on_a_full_disk_and_reach_the_take_later():
         show.hears("Take:")
         host = psutil.Process(show.process.pid)
         host.rlimit(psutil.RLIMIT_FSIZE, (20_000, -1))
-        write("flat.py", FLAT.replace("#000000", "#00ff00") + "#" * 30_000)
+        noise = random.Random(1).randbytes(30_000).hex()  # since a take is compressed
+        write("flat.py", FLAT.replace("#000000", "#00ff00") + f"# {noise}")
         show.hears("Playing the edited")
         show.hears("The take stopped")
         host.rlimit(psutil.RLIMIT_FSIZE, (-1, -1))
