@@ -1,7 +1,6 @@
 """A replay is the show, or says that it is not; and it need not play the whole night to start late."""
 
 import json
-import random
 import re
 import sys
 from pathlib import Path
@@ -171,13 +170,13 @@ def test_saves_are_played_on_a_full_disk_and_reach_the_take_later():
     with Live("flat.py") as show:
         show.hears("Take:")
         host = psutil.Process(show.process.pid)
-        host.rlimit(psutil.RLIMIT_FSIZE, (20_000, -1))
-        noise = random.Random(1).randbytes(30_000).hex()  # since a take is compressed
-        write("flat.py", FLAT.replace("#000000", "#00ff00") + f"# {noise}")
+        take = Path(show.found("Take: (.*)"))
+        host.rlimit(psutil.RLIMIT_FSIZE, (take.stat().st_size + 500, -1))
+        write("flat.py", FLAT.replace("#000000", "#00ff00") + "#" * 30_000)
         show.hears("Playing the edited")
         show.hears("The take stopped")
         host.rlimit(psutil.RLIMIT_FSIZE, (-1, -1))
         show.hears("caught up")
         assert show.stop() == 0
-    sketchbook("replay", show.found("Take: (.*)"), "-o", "a.png")
+    sketchbook("replay", take, "-o", "a.png")
     assert picture("a.png")[45, 80].tolist() == [0, 255, 0]
