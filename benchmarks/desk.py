@@ -28,8 +28,8 @@ ROUND_TRIP = """async (key) => {
 
 def host_ms_a_frame(process) -> float:
     before = sum(process.cpu_times()[:2])
-    time.sleep(8)
-    return 1000 * (sum(process.cpu_times()[:2]) - before) / (8 * 60)
+    time.sleep(3)
+    return 1000 * (sum(process.cpu_times()[:2]) - before) / (3 * 60)
 
 
 def measure():
@@ -39,14 +39,18 @@ def measure():
         process = screen.start("run", "wave", "--set", "limiter=off", "--no-take")
         rig.until(lambda: "Picture only" in screen.log, pause=0.1)
         time.sleep(6)
-        closed = host_ms_a_frame(process)
         browser = driver.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
         )
         page = browser.new_page(viewport={"width": 1440, "height": 860})
-        page.goto(re.search(r"Desk: (\S+)", screen.log)[1])
-        time.sleep(2)
-        yield "an open desk, ms of CPU a frame", host_ms_a_frame(process) - closed
+        costs = []
+        for _ in range(3):
+            page.goto("about:blank")
+            closed = host_ms_a_frame(process)
+            page.goto(re.search(r"Desk: (\S+)", screen.log)[1])
+            time.sleep(1)
+            costs.append(host_ms_a_frame(process) - closed)
+        yield "an open desk, ms of CPU a frame", statistics.median(costs)
         delays = []
         for number in range(30):
             delays.append(page.evaluate(ROUND_TRIP, bool(number % 2)))
