@@ -27,4 +27,4 @@ class _Window:
 
 if __name__ == "__main__":
     role, *handles = sys.argv[1:]
-    Server(list(map(int, handles)), _Window).serve(standing_by=role != "playing")
+    Server(list(map(int, handles)), _Window).serve(role)

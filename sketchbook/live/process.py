@@ -46,8 +46,6 @@ class EngineProcess:
                 stdin=subprocess.PIPE,
             )
         self._usage = psutil.Process(self._process.pid)
-        if role == "idle":
-            processes.lower_priority(self._process.pid, idle=True)
         self.memory_limit = MEMORY // 2
         self.is_sound = True
         """Until it is lost or closed."""

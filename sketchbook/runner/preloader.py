@@ -42,6 +42,8 @@ class _Job:
         self._needs, self._builder, self._plan = stage.needs(change), stage.builder, stage.plan
         self._dress, self._thread = dress, threading.Thread(target=self._work, daemon=True)
         self._began = time.monotonic()
+        # An interruption outside `_work` would land in threading's own code.
+        self._lock, self._is_working, self._is_cancelled = threading.Lock(), False, False
 
     @property
     def subject(self) -> str:
@@ -74,8 +76,10 @@ class _Job:
         self.error, self.is_done, self.is_told = error, True, False
 
     def cancel(self) -> None:
-        if self._thread.is_alive() and self._thread.ident:
-            interrupt(self._thread.ident)
+        with self._lock:
+            if self._is_working and not self._is_cancelled and self._thread.ident:
+                interrupt(self._thread.ident)
+            self._is_cancelled = True
         for instance in self.built:
             instance.release()
         self.built = []
@@ -83,6 +87,10 @@ class _Job:
     def _work(self) -> None:
         try:
             try:
+                with self._lock:
+                    if self._is_cancelled:
+                        return
+                    self._is_working = True
                 if self._dress:
                     self._play_unseen(self._dress)
                 self.built = [self._builder.build(need) for need in self._needs]
@@ -90,6 +98,9 @@ class _Job:
             except (SketchbookError, MemoryError) as error:
                 if not self.is_done:
                     self.fail(str(error) or "There is not enough memory for this.")
+            finally:
+                with self._lock:
+                    self._is_working = False
         except Stuck:  # It was cancelled.
             return
 

@@ -42,12 +42,14 @@ class Server:
         self._playing: Any = None
         self._told = 0
 
-    def serve(self, standing_by: bool) -> NoReturn:
+    def serve(self, role: str) -> NoReturn:
         processes.end_with_parent()
+        if role == "idle":  # Not sooner: on a busy machine it would take minutes to get this far.
+            processes.lower_priority(os.getpid(), idle=True)
         set_up_terminal()
         _report_the_end_to(self._log)
         gc.disable()  # Importing makes no garbage worth the search.
-        if standing_by:
+        if role != "playing":
             self._lowly(import_module, "sketchbook.runner.trial")
         import_module("sketchbook.runner.playing")
         gc.freeze()

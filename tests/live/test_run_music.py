@@ -74,10 +74,13 @@ def test_a_set_played_from_midi_and_the_desk(jack_server, open_page):
 
         page = open_page(show.found("Desk: (.*)"))
         expect(page.locator("#title")).to_have_text("set")
-        page.get_by_role("button", name="Learn level").click()
+        page.get_by_role("button", name="Tie level").click()
+        page.get_by_role("button", name="Learn a controller").click()
         show.hears("Turn a controller to tie it to level")
         midi("control_change control=74 value=127", "level 1.00")
-        page.get_by_role("button", name="Save").first.click()
+        page.keyboard.press("Escape")
+        page.get_by_role("button", name="Save a preset of probe").click()
+        page.keyboard.press("Enter")
         saved = tomllib.loads(Path(show.found(r"Saved (.*\.toml)")).read_text())
         assert saved["map"] == {"level": "cc74@1"}
         assert (saved["set"]["level"], saved["set"]["count"]) == pytest.approx((1, 38), abs=0.01)
@@ -86,7 +89,7 @@ def test_a_set_played_from_midi_and_the_desk(jack_server, open_page):
         show.hears("count 36", 2)
         write("probe.py", PROBE + "oops(\n")
         show.hears("SyntaxError")
-        expect(page.locator("#error-place")).to_contain_text("probe.py:")
+        expect(page.locator(".problem")).to_contain_text("probe.py:")
         assert show.stop() == 0
 
 
