@@ -102,6 +102,8 @@ class PageConnection:
             known = state
             await self._socket.send_str(_encoder.encode({"state": changed}).decode())
             await asyncio.sleep(STATE_SECONDS)
+            if not self._feed.is_hurried:  # Nobody is waiting to see what they did.
+                await asyncio.sleep(STATE_SECONDS)
 
     async def _keep_in_touch(self) -> None:
         while True:

@@ -33,6 +33,10 @@ class Feed:
         """No frame is left out for a moment, so that what a performer does shows at once."""
         self._hurry_until = time.perf_counter() + HURRY_SECONDS
 
+    @property
+    def is_hurried(self) -> bool:
+        return time.perf_counter() < self._hurry_until
+
     def offer(self, frame: Frame) -> None:
         """The only part that runs on the show's thread."""
         if self._wanted is None or self._hurry_until < (now := time.perf_counter()) < self._due:
