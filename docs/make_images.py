@@ -96,7 +96,7 @@ def desk() -> None:
                 )
                 page = browser.new_page(viewport={"width": 1440, "height": 860})
                 page.goto(url)
-                page.wait_for_timeout(9000)
+                page.wait_for_timeout(13000)
                 page.screenshot(path=IMAGES / "desk.jpg", quality=85)
         finally:
             show.terminate()

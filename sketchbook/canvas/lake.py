@@ -22,7 +22,7 @@ SKY_RISE = 1.13
 """Heights of the sky's picture in a radian, which fits a wide one four times round the horizon."""
 OVERHEAD = 3.5
 """A real sky is far brighter than a floor under water, and than its own picture can be."""
-WALL_HEIGHT, BEVEL = 0.018, 0.006
+WALL_HEIGHT, BEVEL, FOLD = 0.018, 0.006, 0.012
 SUN_FOCUS = 2.5
 """Caustics are cast as if from so many times the depth, as small ripples would be too weak."""
 SWELL = ((0.3, 2.1, 0.1), (0.81, 0.3, 0.14), (1.5, -0.9, 0.19), (3.1, 1.1, 0.29))
@@ -52,6 +52,9 @@ def draw(
     light = onto.scratch("light", heights.shape)
     if look.caustics and not onto.skipping:
         light = caustics(onto, heights, SUN_FOCUS * look.depth, look.refraction)
+        if scale * onto.height >= 2 * heights.shape[0]:  # Its cells would show as teeth.
+            sharp, light = light, onto.scratch("soft light", heights.shape)
+            compute.grid(_softened, heights.shape, light, sharp)
     solid = _solid(onto, things, scale) if things and things.version else None
     ground = terrain.ground_of(onto, heights, (0.0, 0.0, *size), solid, WALL_HEIGHT)
     if floor is None:
@@ -94,6 +97,15 @@ def _rounded(y: int, x: int, out: Array, solid: Array, reach: int) -> None:
     out[y, x] = smoothstep(0.0, f32((2 * reach + 1) ** 2), total)
 
 
+@in_lockstep
+def _softened(y: int, x: int, out: Array, light: Array) -> None:
+    total = 0.0
+    for down in range(-1, 2):
+        row = light[y + down, x - 1] + 2.0 * light[y + down, x] + light[y + down, x + 1]
+        total += row * (2 - abs(down))
+    out[y, x] = total / 16.0
+
+
 def _painted(onto: Compositor, shader: Kernel, width: float, scale: float) -> tuple[Array, Any]:
     """The pixels and their size."""
     rows = max(round(scale * onto.height), 2)
@@ -105,9 +117,10 @@ def _painted(onto: Compositor, shader: Kernel, width: float, scale: float) -> tu
 
 
 def _mirrored(place: float, length: float) -> tuple[float, float]:
-    """Within 0 to the length, and -1 where that reverses it."""
+    """Within 0 to the length, and a slope's factor: -1 where reversed, and 0 on a fold, or it shows."""
     folded = place - np.rint(place * (0.5 / length)) * (2.0 * length)
-    return abs(folded), 1.0 if folded > 0.0 else -1.0
+    eased = min(min(abs(folded), length - abs(folded)) * (1.0 / FOLD), 1.0)
+    return abs(folded), eased if folded > 0.0 else -eased
 
 
 def _water_at(

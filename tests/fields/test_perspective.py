@@ -63,6 +63,13 @@ def test_the_floor_shows_where_snells_law_puts_it():
     assert centre_of(red**2) == pytest.approx((0.5, 0.5), abs=0.02)
 
 
+def test_repeated_water_has_no_seam():
+    # A ramp's slope turns over at the grid's edge, which would be a step in what it reflects.
+    options = {"sky": sb.solid("red"), "floor": sb.solid("black"), "swell": 0, "repeat": True}
+    seen = drawn("perspective", Y, sb.Camera(0, 40, 1.4), size=(1280, 720), relief=0.1, **options)
+    assert np.abs(np.diff(seen[20:-20, 640, 0])).max() < 3.5 / 255
+
+
 def test_a_ridge_hides_what_is_behind_it_and_its_outline_is_smooth():
     camera, palette = sb.Camera(0, 20, 1.5), "#000000, #000000, #000000, #ff0000"
     pit = -np.exp(-((X - 0.9) ** 2 + (Y - 0.4) ** 2) / 0.05**2)

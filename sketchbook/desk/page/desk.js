@@ -72,7 +72,10 @@ function show(changed) {
   for (const name of ["blackout", "freeze"]) press(byId(name), Boolean(masterValue(name)));
   for (const part of ["layers", "master"]) {
     const card = (layer) => layerCard(layer, { send, notify }, { isFolded: PHONE.matches && (part === "master" || state.layers.length > 1) });
+    const before = [...byId(part).children];
     reconcile(byId(part), state[part], (layer) => [layer.name, layer.on], card);
+    const added = [...byId(part).children].filter((each) => !before.includes(each));
+    if (before.length && !("scene" in changed)) added[0]?.scrollIntoView({ block: "nearest" });
   }
   showScenes(state, "scene" in changed);
   showLevels(state);

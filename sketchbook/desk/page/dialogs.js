@@ -20,7 +20,8 @@ export function openSheet(title, parts, { update, closed } = {}) {
   write(byId("sheet-title"), title);
   byId("sheet-body").replaceChildren(...parts);
   Object.assign(byId("sheet"), { hidden: false, update });
-  (byId("sheet-body").querySelector("input, button, a, [tabindex]") ?? byId("sheet-close")).focus();
+  // A box for a number would raise a phone's keyboard over the sheet.
+  (byId("sheet-body").querySelector(".name-box, button, a, [tabindex]") ?? byId("sheet-close")).focus();
 }
 
 byId("sheet-close").onclick = closeSheet;
