@@ -2,6 +2,7 @@
 
 import errno
 import itertools
+import json
 import os
 import re
 import signal
@@ -80,7 +81,9 @@ def test_an_ip_camera_may_stall_and_return_and_leaves_no_trace_but_a_clip():
             assert show.stop() == 0
         assert colours_in(clip) == "rgb"
         take = Path(show.found("Take: (.*)"))
-        assert take.stat().st_size < 30_000 and b'"frame"' not in take.read_bytes()
+        lines = take.read_text().splitlines()[1:]  # as many as the show had ticks with events
+        assert {json.loads(line)[0] for line in lines} == {"at", "file"}
+        assert max(map(len, lines)) < 250, "too short to hold a picture"
         kept = [path for path in Path().rglob("*") if path.is_file() and path.name != "set.toml"]
         assert not [path for path in kept if b"hunter2" in path.read_bytes()]
         said = sketchbook("replay", take, "-o", "again.png").stderr
