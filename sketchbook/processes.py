@@ -19,13 +19,8 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, on 
 
 
 def python_command(module: str, *args: str) -> list[str]:
-    return [
-        sys.executable,
-        "-P",
-        "-m",
-        module,
-        *args,
-    ]  # The current folder may well hold a wave.py.
+    """With -P, as the current folder may well hold a wave.py."""
+    return [sys.executable, "-P", "-m", module, *args]
 
 
 def orders_sets_our_way() -> bool:
@@ -65,11 +60,27 @@ def descriptor_of(handle: int) -> int:
     return handle
 
 
-def link_of(handle: int) -> Any:
-    """The end of a `multiprocessing.Pipe` that `start` passed on."""
+def start_linked(
+    module: str, files: Sequence[int], *args: str, **streams: Any
+) -> tuple[subprocess.Popen[bytes], Any]:
+    """Run a module that calls `join_parent`. Gives its process, and our end of a link to it."""
+    from multiprocessing import Pipe
+
+    ours, theirs = Pipe()
+    with theirs:
+        handles = [theirs.fileno(), *map(handle_of, files)]
+        listed = ",".join(map(str, handles))
+        return start(module, listed, *args, handles=handles, stdin=subprocess.PIPE, **streams), ours
+
+
+def join_parent() -> tuple[Any, list[int], list[str]]:
+    """The link, files and arguments that `start_linked` gave this process, which ends with it."""
     from multiprocessing import connection
 
-    return getattr(connection, "PipeConnection", connection.Connection)(handle)
+    end_with_parent()
+    link, *files = map(int, sys.argv[1].split(","))
+    kind = getattr(connection, "PipeConnection", connection.Connection)
+    return kind(link), list(map(descriptor_of, files)), sys.argv[2:]
 
 
 def nameless_file() -> int:

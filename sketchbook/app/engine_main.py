@@ -1,8 +1,8 @@
-"""An engine process's entry point: `ROLE HANDLE...`."""
+"""An engine process's entry point."""
 
-import sys
 from contextlib import suppress
 
+from sketchbook import processes
 from sketchbook.runner.serve import Server
 from sketchbook.window import java
 from sketchbook.window.pen import pen
@@ -26,5 +26,5 @@ class _Window:
 
 
 if __name__ == "__main__":
-    role, *handles = sys.argv[1:]
-    Server(list(map(int, handles)), _Window).serve(role)
+    link, files, (role,) = processes.join_parent()
+    Server(link, files, _Window).serve(role)

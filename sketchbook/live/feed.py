@@ -1,6 +1,5 @@
 """The host's end of one live picture: it keeps a reader running, and holds the frames in use."""
 
-import multiprocessing
 import subprocess
 import threading
 from collections.abc import Callable
@@ -78,16 +77,9 @@ class Feed:
             self._closed.wait(RESTART_SECONDS)
 
     def _start(self) -> subprocess.Popen[bytes]:
-        self._link, theirs = multiprocessing.Pipe()
-        handles = [theirs.fileno(), processes.handle_of(self._memory.descriptor)]
-        with theirs:
-            self._process = processes.start(
-                "sketchbook.runner.feed",
-                *map(str, handles),
-                handles=handles,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-            )
+        self._process, self._link = processes.start_linked(
+            "sketchbook.runner.feed", [self._memory.descriptor], stdout=subprocess.DEVNULL
+        )
         # Not as an argument, which every user of the machine could read.
         address = addresses.logins.get(self._order.address, self._order.address)
         free = [offset for offset in self._order.free if offset not in self._taken]

@@ -1,9 +1,7 @@
 """The host's end of an engine process: asks it questions, and kills it if it does not answer."""
 
-import multiprocessing
 import os
 import signal
-import subprocess
 import sys
 import threading
 import time
@@ -30,21 +28,14 @@ class EngineProcess:
     """One thread at a time may ask; any may kill it. After `EngineLost`, it is dead."""
 
     def __init__(self, memory: ShowMemory, role: str) -> None:
-        self._link, theirs = multiprocessing.Pipe()
         self._status_memory, self._log = SharedBuffer(), nameless_file()
         self._status = Status.within(self._status_memory)
         self._status.excused = True
         files = [self._status_memory.descriptor, self._log, memory.frame.descriptor]
         files += [buffer.descriptor for buffer in (memory.live_pictures, *memory.slots)]
-        handles = [theirs.fileno(), *map(processes.handle_of, files)]
-        with theirs:
-            self._process = processes.start(
-                "sketchbook.app.engine_main",
-                role,
-                *map(str, handles),
-                handles=handles,
-                stdin=subprocess.PIPE,
-            )
+        self._process, self._link = processes.start_linked(
+            "sketchbook.app.engine_main", files, role
+        )
         self._usage = psutil.Process(self._process.pid)
         self.memory_limit = MEMORY // 2
         self.is_sound = True

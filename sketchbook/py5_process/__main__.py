@@ -1,4 +1,4 @@
-"""The entry point: `LINK FRAME JAR...`. It answers one layer's questions, and then another's."""
+"""The entry point. It answers one layer's questions, and then another's."""
 
 import io
 import os
@@ -12,17 +12,15 @@ from sketchbook.errors import SketchbookError
 from sketchbook.window.java import load_py5_unseen
 
 
-def serve(link_handle: str, frame_handle: str, *jars: str) -> None:
-    processes.end_with_parent()
-    link = processes.link_of(int(link_handle))
-    frame = processes.SharedBuffer(processes.descriptor_of(int(frame_handle)))
+def serve() -> None:
+    link, (frame,), jars = processes.join_parent()
     try:
         load_py5_unseen([Path(jar) for jar in jars])
     except SketchbookError as error:
         return link.send(str(error))
     from sketchbook.py5_process.player import Py5Player
 
-    player = Py5Player(frame)
+    player = Py5Player(processes.SharedBuffer(frame))
     printed = sys.stdout, sys.stderr = io.StringIO(), io.StringIO()
     link.send("")
     while True:
@@ -40,7 +38,7 @@ def _emptied(stream: io.StringIO) -> str:
 if __name__ == "__main__":
     try:
         with suppress(EOFError, OSError):
-            serve(*sys.argv[1:])
+            serve()
     except BaseException:
         sys.stderr = sys.__stderr__
         sys.excepthook(*sys.exc_info())

@@ -1,15 +1,14 @@
-"""Reads one camera or stream, in a process of its own: `LINK MEMORY`.
+"""Reads one camera or stream, in a process of its own.
 
 A driver that hangs or a decoder that crashes then costs the show nothing.
 """
 
 import math
 import queue
-import sys
 import threading
 import time
 from contextlib import suppress
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import av
 import numpy as np
@@ -27,9 +26,8 @@ RETRY_SECONDS = 0.5
 class FeedReader:
     """One thread decodes every frame. Another passes on only the newest, so no delay builds up."""
 
-    def __init__(self, link: int, memory: int) -> None:
-        self._link = processes.link_of(link)
-        self._memory = SharedBuffer(processes.descriptor_of(memory))
+    def __init__(self, link: Any, memory: SharedBuffer) -> None:
+        self._link, self._memory = link, memory
         self._order: Open = self._link.recv()
         self._free = queue.SimpleQueue[int]()
         for offset in self._order.free:
@@ -93,5 +91,5 @@ class FeedReader:
 
 
 if __name__ == "__main__":
-    processes.end_with_parent()
-    FeedReader(*map(int, sys.argv[1:])).serve()
+    link, (memory,), _ = processes.join_parent()
+    FeedReader(link, SharedBuffer(memory)).serve()

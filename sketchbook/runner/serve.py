@@ -28,23 +28,18 @@ LOOK_SECONDS = 0.05
 class Server:
     """It tries edits until it is told to play. From then on it only plays."""
 
-    def __init__(self, handles: list[int], window: Any) -> None:
+    def __init__(self, link: Any, files: list[int], window: Any) -> None:
         """`window` has what needs py5: `pen`, `load_py5` and `warm`."""
-        link, *files = handles
-        status, self._log, *memory = map(processes.descriptor_of, files)
-        self._link = processes.link_of(link)
-        self._status, self._memory = (
-            Status.within(processes.SharedBuffer(status)),
-            ShowMemory.open(*memory),
-        )
+        self._link, (status, self._log, *memory) = link, files
+        self._status = Status.within(processes.SharedBuffer(status))
+        self._memory = ShowMemory.open(*memory)
         self._window, self._watched = window, threading.get_ident()
         self._behind = ThreadPoolExecutor(1, "trial", _lower_this_thread)
         self._playing: Any = None
         self._told = 0
 
     def serve(self, role: str) -> NoReturn:
-        processes.end_with_parent()
-        if role == "idle":  # Not sooner: on a busy machine it would take minutes to get this far.
+        if role == "idle":  # Not before `join_parent`, or a busy machine could let it outlive us.
             processes.lower_priority(os.getpid(), idle=True)
         set_up_terminal()
         _report_the_end_to(self._log)

@@ -1,6 +1,5 @@
 """Starts the processes in which py5 sketches play, and keeps one for the next, as Java is slow."""
 
-import multiprocessing
 import subprocess
 import sys
 import threading
@@ -29,15 +28,9 @@ class Py5Process:
 
     def __init__(self, jars: tuple[Path, ...]) -> None:
         self.jars, self.frame = jars, processes.SharedBuffer()
-        self._link, theirs = multiprocessing.Pipe()
-        handles = [theirs.fileno(), processes.handle_of(self.frame.descriptor)]
-        with theirs:
-            self._process = processes.start(
-                "sketchbook.py5_process",
-                *map(str, (*handles, *jars)),
-                handles=handles,
-                stdin=subprocess.PIPE,
-            )
+        self._process, self._link = processes.start_linked(
+            "sketchbook.py5_process", [self.frame.descriptor], *map(str, jars)
+        )
         self._usage, self._has_started = psutil.Process(self._process.pid), False
 
     def ask(self, question: Any) -> Reply:
