@@ -102,7 +102,10 @@ def is_compiling(process: psutil.Process) -> bool:
 
 def megabytes(process: psutil.Process) -> float:
     """Of it and its children. A page that several share is split among them."""
-    return sum(each.memory_full_info().pss for each in (process, *process.children())) / 1e6
+    return (
+        sum(each.memory_full_info().pss for each in (process, *process.children(recursive=True)))
+        / 1e6
+    )
 
 
 def until(condition: Callable[[], object], patience: float = 60, pause: float = 0.001) -> float:
