@@ -8,7 +8,7 @@ from typing import IO
 
 from sketchbook import events as ev
 from sketchbook.live.supervisor import Supervisor
-from sketchbook.runner.shared import SnapshotSlot
+from sketchbook.runner.shared import Position, SnapshotSlot
 
 APART_SECONDS = 15
 RUN_UP_SECONDS = 1.5
@@ -26,15 +26,14 @@ class ClipSnapshots:
 
     def follow(self, events: list[ev.Event]) -> None:
         now = self._show.view.now.next_tick
-        if events and isinstance(
-            events[0], ev.Rewind
-        ):  # Later ones are of a course that was undone.
+        if events and isinstance(events[0], ev.Rewind):
+            # Later snapshots are of a course that was undone.
             self._rewound_at = now
             self._kept = [kept for kept in self._kept if kept[0] <= events[0].since]
         due = (self._kept[-1][0] if self._kept else 0) + APART_SECONDS / self._dt
         if now > due and not self._saving.is_alive():
             for slot in self._show.usable_slots()[:1]:
-                if (position := slot.position) // 2 > max(due, self._rewound_at):
+                if (position := slot.position).tick > max(due, self._rewound_at):
                     self._saving = threading.Thread(
                         target=self._save, args=(slot, position), name="snapshot", daemon=True
                     )
@@ -45,8 +44,8 @@ class ClipSnapshots:
         early = [kept for kept in self._kept if kept[0] * self._dt <= seconds - RUN_UP_SECONDS]
         return early[-1] if early else (0, DEVNULL)
 
-    def _save(self, slot: SnapshotSlot, position: int) -> None:
-        tick = position // 2
+    def _save(self, slot: SnapshotSlot, position: Position) -> None:
+        tick = position.tick
         try:
             file = tempfile.TemporaryFile()  # noqa: SIM115
             file.write(slot.read())

@@ -18,7 +18,7 @@ from sketchbook.live.remedies import Remedies, Remedy
 from sketchbook.ports import Frame
 from sketchbook.runner.feed_messages import Shown
 from sketchbook.runner.messages import Folders, GoBack, Play, Played, Resume, Start
-from sketchbook.runner.shared import SnapshotSlot
+from sketchbook.runner.shared import EMPTY, Position, SnapshotSlot
 from sketchbook.storage.library import StoredLibrary
 
 GROWTH = min(4 << 30, MEMORY // 4)
@@ -50,9 +50,8 @@ class Supervisor:
         self._remedies = Remedies(self.changes, float(1 / self.plan.fps))
         self._remedy: Remedy | None = None
         self._ticks: deque[tuple[int, list[ev.Event]]] = deque()
-        self._changed_at = 0
-        """The position of the last change: twice its tick, plus one. A position that is even lies
-        between two ticks. No snapshot from before it can be used."""
+        self._changed_at = Position(0)
+        """No snapshot from before the last change can be used."""
         self._preparing: list[ev.Event] = []
         self._barred: list[tuple[ev.Event, str]] = []
         self._weigh_at = 1
@@ -66,9 +65,9 @@ class Supervisor:
 
     def usable_slots(self) -> list[SnapshotSlot]:
         """Those with a snapshot to go back to, the newest first."""
-        now = 2 * self.view.now.next_tick
+        now = Position(self.view.now.next_tick)
         usable = [s for s in self._pool.memory.slots if self._changed_at <= s.position <= now]
-        return sorted(usable, key=lambda slot: -slot.position)
+        return sorted(usable, key=lambda slot: slot.position, reverse=True)
 
     def play(self, events: list[ev.Event], waits_for_bar: bool, live_pictures: Shown) -> Played:
         remedy, self._remedy = self._remedy, None
@@ -112,9 +111,9 @@ class Supervisor:
             return Play(events, apply, self.changes.wanted)
         now, usable = self.view.now.next_tick, self.usable_slots()
         # The newest may hold the harm that led to the fault, or be what a new engine fails on.
-        old_enough = (slot for slot in usable if slot.position // 2 <= now - ev.SUSPECT_TICKS)
+        old_enough = (slot for slot in usable if slot.position.tick <= now - ev.SUSPECT_TICKS)
         slot = next(old_enough, usable[-1]) if attempt < 2 else usable[-1]
-        since = slot.position // 2
+        since = slot.position.tick
         stepped = (now - since) * self.work_seconds < CATCH_UP_SECONDS and attempt < 3
         event = ev.Rewind(since, stepped, remedy.crashed, remedy.revert, tuple(sorted(remedy.stop)))
         ticks = [each for index, each in self._ticks if index >= since]
@@ -137,7 +136,7 @@ class Supervisor:
         if not isinstance(error, EngineLost):  # It could not restore the snapshot.
             self._engine.close()
         for slot in self._pool.memory.slots:
-            if slot.position > 2 * self.view.now.next_tick:
+            if slot.position > Position(self.view.now.next_tick):
                 slot.clear()  # It was taken after changes that no take will have.
         if not self.usable_slots():
             raise SketchbookError(f"There is no snapshot to go back to. {error}")
@@ -159,10 +158,10 @@ class Supervisor:
         rest = [event for event in played.events if not ev.is_change(event)]
         self._ticks.append((index, rest))
         if len(rest) < len(played.events):
-            self._changed_at = 2 * index + 1
+            self._changed_at = Position(index, has_changes=True)
         # A slot that is being written counts as empty, and the other then has the older snapshot.
         positions = [slot.position for slot in self._pool.memory.slots]
-        oldest = max(min((at for at in positions if at >= 0), default=0), self._changed_at) // 2
+        oldest = max(min(set(positions) - {EMPTY}, default=EMPTY), self._changed_at).tick
         while self._ticks and self._ticks[0][0] < oldest:
             self._ticks.popleft()
         self._limit_memory(index, bool(played.preparing or played.outline))

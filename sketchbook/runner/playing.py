@@ -22,7 +22,7 @@ from sketchbook.media import live_pictures
 from sketchbook.runner import feed_messages
 from sketchbook.runner.messages import Compose, GoBack, Play, Played, Resume, Start
 from sketchbook.runner.preloader import Preloader
-from sketchbook.runner.shared import ShowMemory, Status
+from sketchbook.runner.shared import Position, ShowMemory, Status
 from sketchbook.storage.compose import compose
 from sketchbook.storage.library import StoredLibrary
 from sketchbook.storage.take import MARK_SECONDS, checksum
@@ -72,7 +72,7 @@ class PlayingEngine:
                 use_device(device, threads, plan, library, pen)
                 refuse_replacing_inputs(self._request, plan, self._library, outputs, audio)
                 self._adopt(Stage(plan, library, pen=pen, report=report))
-                self._take_snapshot(0)
+                self._take_snapshot()
                 return self._played([], False, "", True, [])
             case Resume(_, device, threads, work_seconds, barred):
                 self._work_seconds = work_seconds
@@ -88,7 +88,7 @@ class PlayingEngine:
         index = self.stage.index
         if index == 1 and not self.stage.guard.faults:  # The show's clock has not started yet.
             for _ in self._memory.slots:  # Memory is slow the first time that it is written.
-                self._take_snapshot(2)
+                self._take_snapshot()
             self._next_snapshot_at = 0.0
             gc.freeze()  # No frame should wait for a sweep of the whole heap.
         is_due = (index - self._snapshot_tick) * self.stage.dt >= SNAPSHOT_SECONDS or (
@@ -98,7 +98,7 @@ class PlayingEngine:
         # The host is about to choose one of the snapshots that there are, to go back a version.
         is_needed = any(self.stage.builder.history[f.sketch][1:] for f in self.stage.guard.faults)
         if is_due and not is_needed and time.perf_counter() > self._next_snapshot_at:
-            self._take_snapshot(2 * index)
+            self._take_snapshot()
         self._allow_a_tick(False)
         self._preloader.start_jobs()
 
@@ -117,7 +117,7 @@ class PlayingEngine:
                 stage.change(change, built)
                 changes.append(change)
         if changes:
-            self._take_snapshot(2 * stage.index + 1)
+            self._take_snapshot(has_changes=True)
         events = [*self._preloader.values_to_put_back(stage), *tick.events]
         if not stage.plays_py5:  # Nothing hears them, and typing need not be in a take.
             events = [event for event in events if not isinstance(event, ev.Key)]
@@ -188,12 +188,12 @@ class PlayingEngine:
             if self.stage.index > 1:
                 self._work_seconds += (min(seconds, 1) - self._work_seconds) * 0.1
 
-    def _take_snapshot(self, position: int) -> None:
+    def _take_snapshot(self, has_changes: bool = False) -> None:
         began, allowed = time.perf_counter(), self._status.allowed
         self._status.allow(max(allowed, NEW_WORK_SECONDS))
         try:
             older = min(self._memory.slots, key=lambda slot: slot.position)
-            older.write(position, Snapshot(self.stage))
+            older.write(Position(self.stage.index, has_changes), Snapshot(self.stage))
         except (OSError, MemoryError) as error:
             self._note_error(
                 f"There is no room for a snapshot, so a crash would end the show: {error}"

@@ -6,33 +6,39 @@ from typing import Any, NamedTuple
 
 from sketchbook.processes import SharedBuffer
 
-_HEADER = struct.Struct("<qq")
-_EMPTY = -1
+_HEADER = struct.Struct("<qqq")
+
+
+class Position(NamedTuple):
+    """Where a show stands: before a tick, with or without that tick's changes applied."""
+
+    tick: int
+    has_changes: bool = False
+
+
+EMPTY = Position(-1)
 
 
 class SnapshotSlot(SharedBuffer):
-    """Holds one snapshot. It counts as empty while it is written, so a crash leaves no half.
-
-    A position is twice the tick that comes next, plus one if that tick's changes are applied.
-    """
+    """Holds one snapshot. It counts as empty while it is written, so a crash leaves no half."""
 
     @property
-    def position(self) -> int:
-        position, size = _HEADER.unpack(self.view(_HEADER.size))
-        return position if size else _EMPTY
+    def position(self) -> Position:
+        tick, has_changes, size = _HEADER.unpack(self.view(_HEADER.size))
+        return Position(tick, bool(has_changes)) if size else EMPTY
 
     def read(self) -> memoryview:
-        size = _HEADER.unpack(self.view(_HEADER.size))[1]
+        size = _HEADER.unpack(self.view(_HEADER.size))[-1]
         return self.view(_HEADER.size + size)[_HEADER.size :]
 
-    def write(self, position: int, snapshot: Any) -> None:
+    def write(self, position: Position, snapshot: Any) -> None:
         self.clear()
         room = self.view(_HEADER.size + snapshot.size)
         snapshot.write(room[_HEADER.size :])
-        _HEADER.pack_into(room, 0, position, snapshot.size)
+        _HEADER.pack_into(room, 0, *position, snapshot.size)
 
     def clear(self) -> None:
-        _HEADER.pack_into(self.view(_HEADER.size), 0, _EMPTY, 0)
+        _HEADER.pack_into(self.view(_HEADER.size), 0, *EMPTY, 0)
 
 
 class ShowMemory(NamedTuple):
