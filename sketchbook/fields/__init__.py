@@ -1,6 +1,6 @@
 """The field core. It works alone, from a script or a notebook, and does no drawing."""
 
-from sketchbook.fields import flows
+from sketchbook.fields import flows, tank
 from sketchbook.fields.drawing import Drawing
 from sketchbook.fields.flows import Flow
 from sketchbook.fields.fluid import Fluid
@@ -29,4 +29,5 @@ __all__ = [
     "flows",
     "noise_map",
     "plate_modes",
-]  # fmt: skip
+    "tank",
+]
