@@ -45,7 +45,7 @@ class SketchInstance:
     """
 
     def __init__(self, key: InstanceKey, library: Library, plan: Plan) -> None:
-        self.key, self._library, self._seed = key, library, plan.seed
+        self.key, self.library, self._seed = key, library, plan.seed
         self.path, self.plan_size, self.size = library.home(key.sketch), plan.size, plan.size
         self.code: Code = library.load(key.sketch, key.revision, (plan.seed, key.twin))
         self.knobs = (
@@ -133,17 +133,13 @@ class SketchInstance:
         return path
 
     def _beside(self, name: str) -> Path:
-        find = partial(self._library.path, self.key.sketch, self.key.revision)
+        find = partial(self.library.path, self.key.sketch, self.key.revision)
         path, stem = find(str(name)), os.path.splitext(name)[0]
         reading.partners[path] = lambda ending: find(stem + ending)
         return path
 
     def side_files(self, folder: str) -> list[str]:
-        return self._library.names_in(self.key.sketch, self.key.revision, folder)
-
-    @property
-    def saves_files(self) -> bool:
-        return self._library.saves_files
+        return self.library.names_in(self.key.sketch, self.key.revision, folder)
 
     def outdated_by(self, values: Values) -> dict[str, Value]:
         """The values that `setup` read, and that are different now."""

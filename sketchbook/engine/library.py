@@ -17,6 +17,8 @@ class Library(ABC):
 
     saves_files = False
     """Whether a plain py5 sketch plays in its own folder. In a trial or a replay, it has a copy."""
+    scratch: Path | None = None
+    """Where such copies go, if a folder outlives this process and is then removed."""
 
     @abstractmethod
     def home(self, sketch: str) -> Path:

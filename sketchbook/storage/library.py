@@ -76,7 +76,8 @@ class DiskLibrary(Library):
     def names_in(self, sketch: str, revision: int, folder: str) -> list[str]:
         home, names, size = self.home(sketch).parent, [], 0
         for place, inner, files in os.walk(home / folder):
-            inner[:] = [name for name in inner if not name.startswith((".", "__"))]
+            visible = (name for name in inner if not name.startswith((".", "__")))
+            inner[:] = [name for name in visible if not folders.is_ours(Path(place, name))]
             for path in (Path(place, name) for name in files if not name.startswith(".")):
                 with suppress(OSError):
                     size += path.stat().st_size
@@ -117,6 +118,7 @@ class StoredLibrary(DiskLibrary):
     def __init__(self, catalog: Catalog, store: Path, work: Path) -> None:
         super().__init__(catalog)
         self.store, self.copies = store, WorkingCopies(work)
+        self.scratch = work
         self.blobs: dict[Key, str] = {}
         self.held: dict[str, bytes] = {}
         """Code that a full disk has no room for yet, by blob."""

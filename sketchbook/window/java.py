@@ -111,6 +111,7 @@ def _configured(*options: str) -> Any:
         "-XX:+UseSerialGC",
         "--enable-native-access=ALL-UNNAMED",
         "-XX:-UsePerfData",
+        "-XX:+SuppressFatalErrorMessage",  # A crash would leave a report in the user's folder.
         f"-Djava.io.tmpdir={_java_scratch()}",
         *options,
     )

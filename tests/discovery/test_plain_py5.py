@@ -235,6 +235,12 @@ def test_it_reads_its_data_and_saves_beside_itself_but_not_in_a_check():
     assert frame[89, 7].min() == 255
 
 
+def test_our_own_folders_are_no_part_of_its_data(tmp_path):
+    write("data/fonts/own.txt", ""), write("data/takes/last.take", ""), write("data/trusted/a", "")
+    library = StoredLibrary(Catalog(()), tmp_path, tmp_path / "work")
+    assert library.names_in(write("mine.py", MODES["module"]), 0, "data") == ["data/fonts/own.txt"]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -243,13 +249,14 @@ def test_it_reads_its_data_and_saves_beside_itself_but_not_in_a_check():
         ("size(90, 90)\n\nrect(nothing)", r"bad.py:3: NameError"),
         (module("pass", size="90, 90, py5.PDF, 'a.pdf'"), "P2D or P3D, and not"),
         (module("import os; os._exit(3)"), r"bad.py:6: this ended the process .*status 3"),
+        (module("import ctypes; ctypes.string_at(0)"), r"bad.py:6: this ended the process"),
         ("open('ran', 'w')", r"not a sketch. Looked for: .*sb.Sketch.*py5.*GLSL"),
     ],
 )
 def test_a_fault_names_its_line(stage, text, message):
     with pytest.raises(sb.SketchbookError, match=message):
         play(stage(write("bad.py", text)))
-    assert not Path("ran").exists()
+    assert not Path("ran").exists() and not list(Path().glob("hs_err*"))
 
 
 IN_3D = """

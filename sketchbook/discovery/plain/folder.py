@@ -39,9 +39,11 @@ class SideFiles:
         names = (name for name in self.paths if name.startswith("jars/") and name.endswith(".jar"))
         return tuple(self.paths[name] for name in names)
 
-    def copied(self) -> tuple[Path, Path]:
+    def copied(self, within: Path | None) -> tuple[Path, Path]:
         """A scratch folder, and the sketch's own within it. What is saved there harms nothing."""
-        scratch = Path(tempfile.mkdtemp(prefix="sketchbook-py5-")).resolve()
+        if within:
+            within.mkdir(parents=True, exist_ok=True)
+        scratch = Path(tempfile.mkdtemp(prefix="sketchbook-py5-", dir=within)).resolve()
         (folder := scratch.joinpath(*"_" * DEEPEST)).mkdir(parents=True)
         for name, path in self.paths.items():
             if (copy := (folder / name).resolve()).is_relative_to(scratch) and not copy.exists():

@@ -6,6 +6,7 @@ import shutil
 import weakref
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, ClassVar, NoReturn
 
 import numpy as np
@@ -32,8 +33,12 @@ class Running:
 
     _all: ClassVar[weakref.WeakSet["Running"]] = weakref.WeakSet()
 
-    def __init__(self, question: Open, files: SideFiles, identity: object, copies: bool) -> None:
-        self._question, self._side_files, self._copies = question, files, copies
+    def __init__(
+        self, question: Open, files: SideFiles, identity: object, copies: bool, scratch: Path | None
+    ) -> None:
+        """If it `copies`, it plays in a copy of its folder, within `scratch`."""
+        self._question, self._side_files = question, files
+        self._copies, self._scratch, self._loss = copies, scratch, ""
         self._is, self.files = identity, question.files
         self._process: process.Py5Process | None = None
         self.shape = Shape((1, 1), 1)
@@ -54,7 +59,7 @@ class Running:
             return
         self._process, question = process.take(self._side_files.jars), self._question
         if self._copies:
-            scratch, folder = self._side_files.copied()
+            scratch, folder = self._side_files.copied(self._scratch)
             weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
             question = question._replace(folder=folder)
         weakref.finalize(self, process.give_back, self._process).atexit = False
@@ -68,7 +73,8 @@ class Running:
                 self._process.check_memory()
             reply = self._process.ask(question)
         except process.ProcessLost as error:
-            raise SketchError(f"{self._question.path}:{line}: {error}") from None
+            self._loss = self._loss or f"{self._question.path}:{line}: {error}"
+            raise SketchError(self._loss) from None
         if reply.error:
             raise SketchError(reply.error)
         return reply.value
@@ -118,7 +124,8 @@ class PlainSketch(Sketch):
             host.plan_size, None if source.counts_pixels else host.size, only_measure,
         )  # fmt: skip
         identity = source.path, source.setup_text, read, files.assets, seed, question.sharp_at
-        return Running(question, files, identity, only_measure or not host.saves_files)
+        copies = only_measure or not host.library.saves_files
+        return Running(question, files, identity, copies, host.library.scratch)
 
     def step(self, tick: Tick) -> None:
         pointer = tick.pointer
