@@ -36,6 +36,13 @@ def until(condition, what="the condition", patience=PATIENCE):
     return result
 
 
+def alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 class Running:
     """`sketchbook WORDS...` in the background. With no display, it plays on the desk."""
 

@@ -210,9 +210,7 @@ class Performance(Host):
     def _announce(self, played: Played, remedies: list[ev.Event]) -> None:
         for event in played.events:
             match event:
-                case ev.Rewind(crashed=crashed, revert=sketch, stop=stopped):
-                    if crashed:
-                        self._reloader.warm_up()
+                case ev.Rewind(revert=sketch, stop=stopped):
                     if sketch:
                         self._rolled_back.add(sketch)
                         self.tell(f"Going back to the previous {sketch}")

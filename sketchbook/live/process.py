@@ -40,6 +40,8 @@ class EngineProcess:
         self.memory_limit = MEMORY // 2
         self.is_sound = True
         """Until it is lost or closed."""
+        self.first_weight = 0
+        """Its memory after its first trial."""
         self._closing = threading.Lock()
         self._used = self._told = 0
         self._weighed_at = 0.0
@@ -51,6 +53,10 @@ class EngineProcess:
     @property
     def is_excused(self) -> bool:
         return self._status.excused
+
+    def hurry(self, is_wanted: bool) -> None:
+        """While it is wanted, it leaves out what is left of a warm-up."""
+        self._status.is_wanted = is_wanted
 
     def memory_used(self) -> int:
         with suppress(psutil.Error):
@@ -175,12 +181,13 @@ class EngineProcess:
 
 
 class EnginePool:
-    """The processes that are not playing. It keeps one standing by; any thread may use it."""
+    """The processes that are not playing. Any thread may use it."""
 
     def __init__(self) -> None:
         self.memory = ShowMemory.open()
         self._lock = threading.Lock()
         self._standby: EngineProcess | None = None
+        self._reserve: EngineProcess | None = None
         self._started: list[EngineProcess] = []
         self._closed = False
 
@@ -194,11 +201,16 @@ class EnginePool:
         return process
 
     def take(self, role: str = "standby") -> EngineProcess:
+        """The standby; or, to play, the reserve; or else a new one."""
         with self._lock:
-            process, self._standby = self._standby, None
-        if process and not process.is_alive:
+            found, self._standby = [self._standby], None
+            if role == "playing" and not _is_alive(found[0]):
+                found, self._reserve = [*found, self._reserve], None
+        for process in filter(None, found):
+            if process.is_alive:
+                return process
             process.close()
-        return process if process and process.is_alive else self.start(role)
+        return self.start(role)
 
     def give_back(self, process: EngineProcess) -> None:
         with self._lock:
@@ -206,13 +218,23 @@ class EnginePool:
         if extra:
             extra.close()
 
+    def keep_in_reserve(self, process: EngineProcess) -> None:
+        with self._lock:
+            extra, self._reserve = self._reserve, process
+        if extra:
+            extra.close()
+
     @property
     def has_standby(self) -> bool:
-        return self._standby is not None
+        return _is_alive(self._standby)
 
-    def have_standby(self) -> None:
-        if not self._standby:
-            self.give_back(self.start("standby"))
+    @property
+    def has_reserve(self) -> bool:
+        return _is_alive(self._reserve)
+
+    def have_one_free(self) -> None:
+        if not (self.has_standby or self.has_reserve):
+            self.keep_in_reserve(self.start("standby"))
 
     def close(self) -> None:
         with self._lock:
@@ -223,3 +245,7 @@ class EnginePool:
             process.wait()
         for buffer in (self.memory.frame, self.memory.live_pictures, *self.memory.slots):
             buffer.close()
+
+
+def _is_alive(process: EngineProcess | None) -> bool:
+    return bool(process and process.is_alive)

@@ -12,20 +12,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import xxhash
 from msgspec.structs import replace
 
 from sketchbook import events as ev
-from sketchbook import folders
 from sketchbook.engine.plan import LayerPlan, Scene, Show, ShowRequest
 from sketchbook.engine.view import StageView
 from sketchbook.errors import Problem, SketchbookError
-from sketchbook.live.process import EnginePool
+from sketchbook.live.process import EnginePool, EngineProcess
 from sketchbook.live.supervisor import Supervisor
-from sketchbook.runner.messages import Folders, Trial, WarmUp
+from sketchbook.live.warmer import Warmer
+from sketchbook.runner.messages import Folders, Trial
 from sketchbook.storage.compose import show_file
 from sketchbook.storage.library import StoredLibrary, digest, is_code
-from sketchbook.version import source_digest
 
 SHOW = ""
 """Stands for the show file, among the sketches."""
@@ -33,8 +31,9 @@ SECOND_WRITE_SECONDS = 0.15
 MENTIONED_SECONDS = 0.12
 OVERTAKEN_SECONDS = 3
 """A trial that has taken this long gives way to a newer save."""
-STANDBY_BYTES = 450 << 20
-"""numba never frees compiled code, so a standby that has grown past this is replaced."""
+STANDBY_BYTES, STANDBY_GROWTH = 450 << 20, 200 << 20
+"""numba never frees compiled code, so a standby is replaced once it is over the first, and has grown
+by the second since its first trial."""
 
 
 class Addition(NamedTuple):
@@ -67,9 +66,8 @@ class Reloader:
         self._revisions = itertools.count(1)
         self._done = threading.Event()
         self._watcher = threading.Thread(target=self._watch, name="watcher", daemon=True)
-        self._started_before = _mark(request.sketches)
-        if not self._started_before.exists():  # Otherwise it would only slow the start down.
-            self._worker.submit(self._warm_up, WarmUp(self._folders, request.sketches))
+        self._warmer = Warmer(pool, library, places, self._worker, lambda: bool(self._waiting))
+        self._warmer.head_start(request.sketches)
 
     @property
     def show_file(self) -> Path | None:
@@ -79,26 +77,12 @@ class Reloader:
         if path := self.show_file:
             self._library.asked[path] = {SHOW}
         self._watcher.start()
-        self.warm_up()
-        with suppress(OSError):
-            self._started_before.touch()
-        threading.Thread(target=self._warm_choices, name="warmer", daemon=True).start()
-
-    def warm_up(self) -> None:
-        """Have a standby that is ready for the scene that is playing."""
-        layers = self.supervisor.view.outline.layers
-        sketches = list(dict.fromkeys(layer.plan.sketch for layer in layers))
-        question = WarmUp(
-            self._folders,
-            sketches,
-            any(layer.paints for layer in layers),
-            any(layer.is_plain_py5 for layer in layers),
-        )
-        with suppress(RuntimeError):  # The show is over.
-            self._worker.submit(self._warm_up, question)
+        whole_show = self._trial(self.supervisor.view.outline.show.scenes)
+        self._warmer.start(lambda: self.supervisor.view, whole_show)
 
     def close(self) -> None:
         self._done.set()
+        self._warmer.close()
         self._worker.shutdown(wait=False, cancel_futures=True)
         if self._watcher.is_alive():
             self._watcher.join()
@@ -175,8 +159,6 @@ class Reloader:
             time.sleep(SECOND_WRITE_SECONDS)
             if sketch not in self._waiting and not self._done.is_set():
                 self.report(Problem(error, sketch))
-        if not self._pool.has_standby:
-            self.warm_up()
 
     def _edited_sketch(self, sketch: str) -> ev.Reload | None:
         library, view = self._library, self.supervisor.view
@@ -232,13 +214,11 @@ class Reloader:
             patience=20 * supervisor.work_seconds,
         )
 
-    def _ask(self, question: Trial | WarmUp, subject: str | None = None) -> Any:
-        process, library = self._pool.take(), self._library
-        if isinstance(question, WarmUp):  # What it reads is not what the show is to play.
-            library = StoredLibrary(library.catalog, library.store, self._folders.work)
+    def _ask(self, question: Trial, subject: str) -> Any:
+        process = self._pool.take()
 
         def waiting(seconds: float) -> None:
-            if seconds > MENTIONED_SECONDS and subject is not None:
+            if seconds > MENTIONED_SECONDS:
                 doing = "Compiling" if process.is_excused else "Trying"
                 self._doing = f"{doing} {subject or 'the show'}…"
             if seconds > OVERTAKEN_SECONDS and subject in self._waiting and not process.is_excused:
@@ -246,43 +226,21 @@ class Reloader:
                 raise _Overtaken
 
         try:
-            return process.ask(question, library, math.inf, waiting, fresh=True)
+            return process.ask(question, self._library, math.inf, waiting, fresh=True)
         finally:
             self._doing = ""
-            if process.is_sound and process.memory_used() < STANDBY_BYTES:
-                self._pool.give_back(process)
-            elif process.is_sound:
-                process.close()
+            if process.is_sound:
+                self._give_back(process)
 
-    def _warm_up(self, question: WarmUp) -> None:
-        with suppress(SketchbookError, InterruptedError):
-            self._ask(question)
-
-    def _warm_choices(self) -> None:
-        """Once for each version of the show and of sketchbook, in a process that then ends."""
-        trial = self._trial(self.supervisor.view.outline.show.scenes)._replace(
-            folders=self._folders._replace(work=self._folders.work.with_name("warm")),
-            every_choice=True,
-        )
-        sources = sorted(blob for key, blob in list(self._library.blobs.items()) if not key[2])
-        layers = max(len(scene.layers) for scene in trial.plan.show.scenes)
-        mark = _mark((sources, layers, trial.device, trial.plan.size))
-        if mark.exists() or self._done.wait(3):
-            return
-        library = StoredLibrary(self._library.catalog, self._library.store, trial.folders.work)
-        library.learn(self._library.news())
-        with suppress(OSError, SketchbookError):
-            process = self._pool.start("idle")
-            try:
-                process.ask(trial, library, math.inf, fresh=True)
-            finally:
-                process.close()
-            mark.touch()
-
-
-def _mark(subject: object) -> Path:
-    """A file that exists once the kernels for something are in the cache."""
-    return folders.cache("warm") / xxhash.xxh64_hexdigest(repr((subject, source_digest())).encode())
+    def _give_back(self, process: EngineProcess) -> None:
+        used = process.memory_used()
+        process.first_weight = process.first_weight or used
+        is_too_large = used > max(STANDBY_BYTES, process.first_weight + STANDBY_GROWTH)
+        self._warmer.wants_reserve |= is_too_large
+        if is_too_large and self._pool.has_reserve:  # The edit is untried in play, and may crash.
+            process.close()
+        else:
+            self._pool.give_back(process)
 
 
 def _with_connected(view: StageView, sketch: str) -> list[LayerPlan]:

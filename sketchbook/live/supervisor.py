@@ -75,7 +75,7 @@ class Supervisor:
 
         def waiting(_: float) -> None:
             if (seconds := time.monotonic() - began) > STANDBY_SECONDS and not remedy:
-                self._pool.have_standby()
+                self._pool.have_one_free()
             self.waiting(seconds)
 
         for attempt in itertools.count():

@@ -15,14 +15,13 @@ from sketchbook.storage.library import StoredLibrary
 HARMLESS_IMPORTS = {"dataclasses", "math", "numpy", "random", "sketchbook"}
 
 
-def compile_backwards(sketches: list[str], library: StoredLibrary) -> None:
-    for sketch in sketches:
-        with suppress(Exception):  # The playing engine reports it.
-            if _is_self_contained(library.home(sketch).read_bytes()):
-                plan = Plan(compose(ShowRequest([sketch]), library))
-                with compute.using(DryRun()) as dry, suppress(Exception):  # Every result is zeros.
-                    Stage(plan, library).advance()
-                dry.compile_backwards()
+def compile_backwards(sketch: str, library: StoredLibrary) -> None:
+    with suppress(Exception):  # The playing engine reports it.
+        if _is_self_contained(library.home(sketch).read_bytes()):
+            plan = Plan(compose(ShowRequest([sketch]), library))
+            with compute.using(DryRun()) as dry, suppress(Exception):  # Every result is zeros.
+                Stage(plan, library).advance()
+            dry.compile_backwards()
 
 
 def _is_self_contained(source: bytes) -> bool:

@@ -111,7 +111,9 @@ class WarmUp(NamedTuple):
     sketches: list[str]
     """The kernels of these are compiled or loaded, if that can be done without side effects."""
     java: bool = False
-    plain_py5: bool = False
+    plain_py5: int = 0
+    """So many processes for plain py5 sketches are started."""
+    for_trials: bool = True
 
 
 class Answer(NamedTuple):

@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 
 from sketchbook import addresses, processes
 from sketchbook.discovery.catalog import Catalog
+from sketchbook.discovery.plain import process as py5_processes
 from sketchbook.errors import CardFailure, SketchbookError
 from sketchbook.runner.messages import Answer, Compose, Folders, Resume, Trial, WarmUp
 from sketchbook.runner.shared import ShowMemory, Status
@@ -61,6 +62,7 @@ class Server:
         from sketchbook.runner.playing import PlayingEngine
 
         if isinstance(question, WarmUp):
+            py5_processes.stock(question.plain_py5)  # Here, as they get their thread's priority.
             return self._lowly(self._try, question, news)
         if isinstance(question, Trial):  # The performer is waiting, however busy the show is.
             return self._try(question, news)

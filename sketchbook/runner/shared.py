@@ -65,6 +65,7 @@ class Status(ctypes.Structure):
         ("thread", ctypes.c_int64),  # The system's id of the one that does the work.
         ("pulse", ctypes.c_int64),  # Counts up for as long as no thread keeps the GIL.
         ("excused", ctypes.c_bool),  # It is compiling or importing.
+        ("is_wanted", ctypes.c_bool),  # The host is waiting for the end of a warm-up.
         ("sketch", ctypes.c_char * 4096),  # The one that is being called, if any.
         ("place", ctypes.c_char * 4096),  # Its file and line.
     )

@@ -14,7 +14,6 @@ from msgspec.structs import replace
 from sketchbook import compute
 from sketchbook import events as ev
 from sketchbook.canvas import Canvas
-from sketchbook.discovery.plain import process as py5_processes
 from sketchbook.engine.plan import Scene, Show
 from sketchbook.engine.stage import Stage
 from sketchbook.errors import SketchbookError
@@ -56,13 +55,8 @@ class Trials:
         shutil.rmtree(trial.folders.work, ignore_errors=True)  # What earlier trials wrote.
         self._status.allow(SETUP_SECONDS)
         if isinstance(trial, WarmUp):
-            compute.use("cpu", threads=1)
-            compile_backwards(trial.sketches, self._library)
-            if trial.java:
-                self._window.load_py5()
-            if trial.plain_py5:
-                py5_processes.keep(py5_processes.take())
-            return _warm_compiler()
+            self._warm_up(trial)
+            return None
         compute.use(trial.device, threads=1)
         show, scenes = None, trial.plan.show.scenes
         if trial.every_choice:
@@ -79,6 +73,16 @@ class Trials:
         for scene in scenes:
             self._try(trial, scene)
         return show
+
+    def _warm_up(self, order: WarmUp) -> None:
+        compute.use("cpu", threads=1)
+        for sketch in order.sketches:
+            if not self._status.is_wanted:
+                compile_backwards(sketch, self._library)
+        if order.java:
+            self._window.load_py5()
+        if order.for_trials and not self._status.is_wanted:
+            _warm_compiler()
 
     def _try(self, trial: Trial, scene: Scene) -> None:
         plan = replace(trial.plan, show=replace(trial.plan.show, scenes=[scene]))

@@ -12,7 +12,7 @@ import psutil
 import pytest
 from command import sketchbook
 from reels import frames
-from screen import until
+from screen import alive, until
 from shows import Live, write
 from support import need_module
 
@@ -233,13 +233,6 @@ def test_with_no_earlier_version_the_value_goes_back_and_then_the_layer_stops():
         assert show.stop() == 0
     assert any(ev.Set("probe", "armed", True) in tick for tick in Take(Path("a.take")).events())
     replays_to_the_pixel()
-
-
-def alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_a_killed_engine_is_replaced_and_a_socket_comes_from_setup_again():

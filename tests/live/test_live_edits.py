@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 from PIL import Image
-from screen import Running, until
+from screen import Running, alive, until
 
 SKETCH = """\
 import ctypes, json, os, sys
@@ -114,13 +114,6 @@ def test_a_save_changes_what_was_edited_and_keeps_the_rest(desk):
     assert children
     desk.show.process.kill()
     until(lambda: not any(map(alive, children)), "the standby to end", patience=15)
-
-
-def alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 HERE, KERNEL = '"edit here"', "return a[0] + helper.ONE"

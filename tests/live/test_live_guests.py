@@ -7,7 +7,7 @@ import numpy as np
 import psutil
 from command import picture, sketchbook
 from PIL import Image
-from screen import Running, until
+from screen import Running, alive, until
 from shows import write
 from support import need_opengl
 
@@ -97,7 +97,7 @@ def test_a_show_of_other_peoples_pieces(display):
         family = psutil.Process(show.process.pid).children(recursive=True)
         show.process.terminate()
         show.ends()
-        until(lambda: not any(p.is_running() and p.status() != "zombie" for p in family))
+        until(lambda: not any(map(alive, family)))
     assert not list(Path().glob("*.png")), "`s` was the sketch's own key"
     shutil.rmtree("art"), shutil.rmtree("plugins")
     said = sketchbook("replay", "night.take", "-o", "end.png", "--trust").stderr

@@ -1,4 +1,4 @@
-"""Starts the processes in which py5 sketches play, and keeps one for the next, as Java is slow."""
+"""Starts the processes in which py5 sketches play, and keeps some for the next, as Java is slow."""
 
 import subprocess
 import sys
@@ -33,6 +33,10 @@ class Py5Process:
         )
         self._usage, self._has_started = psutil.Process(self._process.pid), False
 
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
     def ask(self, question: Any) -> Reply:
         try:
             if not self._has_started:
@@ -54,7 +58,7 @@ class Py5Process:
 
     def _receive(self) -> Any:
         while not self._link.poll(LOOK_SECONDS):  # In steps, so that it can be interrupted.
-            if self._process.poll() is not None:
+            if not self.is_alive:
                 raise EOFError
             self.check_memory()
         return self._link.recv()
@@ -87,6 +91,7 @@ class Py5Process:
 _lock = threading.Lock()
 _spare: list[Py5Process] = []
 _closing: list[threading.Thread] = []
+_most_spare = 1
 
 
 def take(jars: tuple[Path, ...] = ()) -> Py5Process:
@@ -95,9 +100,19 @@ def take(jars: tuple[Path, ...] = ()) -> Py5Process:
     for thread in closing:
         thread.join(0.5)  # Sooner than a new one could start.
     with _lock:
-        if _spare and _spare[0].jars == jars:
-            return _spare.pop()
+        for process in reversed(_spare):
+            if process.jars == jars and process.is_alive:
+                _spare.remove(process)
+                return process
     return Py5Process(jars)
+
+
+def stock(count: int) -> None:
+    """Have so many waiting."""
+    global _most_spare
+    _most_spare = max(count, 1)
+    for process in [take() for _ in range(count)]:
+        _keep(process)
 
 
 def give_back(process: Py5Process) -> None:
@@ -105,9 +120,11 @@ def give_back(process: Py5Process) -> None:
 
     def close() -> None:
         if process.end_sketch():
-            keep(process)
+            _keep(process)
         else:
             process.kill()
+            with suppress(OSError):
+                _keep(Py5Process(process.jars))
         _closing.remove(thread)
 
     thread = threading.Thread(target=close, name="py5 closer", daemon=True)
@@ -116,8 +133,9 @@ def give_back(process: Py5Process) -> None:
         thread.start()
 
 
-def keep(process: Py5Process) -> None:
+def _keep(process: Py5Process) -> None:
     with _lock:
-        extra, _spare[:] = _spare[:], [process]
+        _spare.append(process)
+        extra, _spare[:] = _spare[:-_most_spare], _spare[-_most_spare:]
     for each in extra:
         each.kill()
