@@ -234,7 +234,7 @@ class EnginePool:
 
     def have_one_free(self) -> None:
         if not (self.has_standby or self.has_reserve):
-            self.keep_in_reserve(self.start("standby"))
+            self.give_back(self.start("standby"))
 
     def close(self) -> None:
         with self._lock:
