@@ -252,16 +252,6 @@ def split(x: float, y: float, t: float, picture: Any, distance: Any, angle: Any)
     return straightened(vec4(red.r, green.g, blue.b, max(red.a, green.a, blue.a)))
 
 
-def smoothed(x: float, y: float, t: float, picture: Any, step: Any, weights: Any) -> Any:
-    """One direction of a blur."""
-    total, middle = vec4(0.0), 0.5 * (len(weights) - 1)
-    for tap, weight in enumerate(weights):
-        total += (
-            _light(picture, x + step[0] * (tap - middle), y + step[1] * (tap - middle)) * weight
-        )
-    return straightened(total)
-
-
 def glow(x: float, y: float, t: float, picture: Any, level: Any) -> Any:
     """The light that a bloom spreads."""
     light = _light(picture, x, y).rgb

@@ -5,6 +5,7 @@ from typing import Any
 
 from sketchbook.canvas.operations import at
 from sketchbook.canvas.pictures import CENTRE, Amount, Picture, shader, with_amounts
+from sketchbook.compute.device import often_alike
 from sketchbook.compute.maths import f32, floor, fract, i32, scramble, smoothstep, u32
 from sketchbook.compute.vectors import vec3, vec4
 from sketchbook.fields.noise import noise
@@ -55,19 +56,24 @@ def _clouds(x: float, y: float, t: float, scale: Any, speed: float) -> Any:
 
 def _voronoi(x: float, y: float, t: float, cells: Any, speed: float, shading: Any) -> Any:
     u, v = f32(x * at(cells, x, y)), f32(y * at(cells, x, y))
-    nearest, tone, phase = 9.0, 0.0, fract(speed * t)
-    for row in range(-1, 2):
-        for col in range(-1, 2):
-            left, top = floor(u) + col, floor(v) + row
-            bits = scramble(u32(i32(left)) * 0x8DA6B343 + u32(i32(top)) * 0xD8163841)
-            own: Any = vec3(i32(bits & 1023), i32((bits >> 10) & 1023), i32(bits >> 22)) * (
-                1 / 1024
-            )
-            right = left + 0.5 + 0.45 * math.sin(math.tau * (own.x + phase)) - u
-            down = top + 0.5 + 0.45 * math.sin(math.tau * (own.y + phase)) - v
+    cell = u32(i32(floor(u))) * 0x8DA6B343 + u32(i32(floor(v))) * 0xD8163841
+    nearest, tone = _nearest_point(cell, fract(u), fract(v), fract(speed * t))
+    return vec3((0.25 + 0.75 * tone) * (1.0 - at(shading, x, y) * math.sqrt(nearest)))
+
+
+@often_alike
+def _nearest_point(cell: int, u: float, v: float, phase: float) -> tuple[float, float]:
+    """The square of its distance from a place in a cell, and its tone."""
+    nearest, tone = 9.0, 0.0
+    for row in (-1, 0, 1):
+        for col in (-1, 0, 1):
+            bits = scramble(cell + col * 0x8DA6B343 + row * 0xD8163841)
+            own: Any = vec3(i32(bits & 1023), i32((bits >> 10) & 1023), i32(bits >> 22)) * 0.5**10
+            right = col + 0.5 + 0.45 * math.sin(math.tau * (own.x + phase)) - u
+            down = row + 0.5 + 0.45 * math.sin(math.tau * (own.y + phase)) - v
             far = right * right + down * down
             tone, nearest = own.z if far < nearest else tone, min(far, nearest)
-    return vec3((0.25 + 0.75 * tone) * (1.0 - at(shading, x, y) * math.sqrt(nearest)))
+    return nearest, tone
 
 
 def _shape(

@@ -231,7 +231,7 @@ class Picture:
         """Worked out once a frame, at a share of the size. It pays if it is read many times."""
         if _within("scale", scale, 1) == 1 and not isinstance(self, _Shaded):
             return self
-        return _Made(partial(Workspace.baked, scale=scale), self)
+        return _Made(partial(_baked, scale=scale), self)
 
 
 def shader(function: Callable[..., Any], *args: Any) -> Picture:
@@ -324,6 +324,10 @@ class LivePicture(Picture):
 
 CENTRE = Ellipsis
 """Stands for the canvas's centre among a shader's arguments, until it is drawn."""
+
+
+def _baked(space: Workspace, picture: Bound, scale: float) -> Bound:
+    return space.widened(space.baked(picture, scale), scale)
 
 
 def _checked(picture: Any) -> Picture:

@@ -11,14 +11,17 @@ from sketchbook.compute.device import in_lockstep
 from sketchbook.compute.maths import (
     Array,
     Bound,
+    cell_beside,
     cell_under,
     centre_of,
     clamp,
     f32,
     i32,
+    mirrored,
     mix,
     sample,
     u32,
+    where,
 )
 from sketchbook.compute.texture import FINE, FULL, channels, two_channels
 from sketchbook.compute.vectors import vec4
@@ -33,16 +36,13 @@ def of_pixels(pixels: Array, size: Size, has_alpha: bool) -> Bound:
 
 def of_fine(fine: Array, size: Size) -> Bound:
     """Of two words a pixel, as `pack_fine` makes them."""
-    return Bound(_fine_at, _layout(fine, fine.shape[1] // 2, size))
+    cols = fine.shape[1] // 2
+    return Bound(_fine_at, (*_layout(fine, cols, size), fine if cols == size[0] else None))
 
 
-def bake(picture: Bound, fine: Array, size: Size, only_to_check: bool = False) -> Bound:
-    """Work a picture out into fine pixels of any shape, which then stand for it."""
-    rows, cols = fine.shape[0], fine.shape[1] // 2
-    args = fine, picture, size[0] / size[1] / cols, 1 / rows, (cols, rows) == size or None
-    if not only_to_check or compute.can_fail(_store_fine, *args):
-        compute.grid(_store_fine, (rows, cols), *args)
-    return of_fine(fine, size)
+def steps(rows: int, cols: int, size: Size) -> tuple[Any, ...]:
+    """For `words_at`: a pixel's sides, in a picture of any shape, and whether it is the canvas's."""
+    return size[0] / size[1] / cols, 1 / rows, (cols, rows) == size or None
 
 
 def _layout(pixels: Array, cols: int, size: Size) -> tuple[Any, ...]:
@@ -72,6 +72,14 @@ def _between(place: float, scale: float, count: int) -> tuple[int, int]:
     return first >> 8, steps - first
 
 
+def _moved(col: int, by: float, scale: float, count: int) -> tuple[int, int, int]:
+    """As `_between`, with both pixels, for a place so far from a column's centre."""
+    period = 2.0 * f32(count - 1)
+    steps = i32(clamp(by * scale % period, 0.0, period) * FINE + 0.5)
+    whole = int(f32(steps >> 8) - where(steps > i32(count - 1) * FINE, period, 0.0))
+    return mirrored(col + whole, count), mirrored(col + whole + 1, count), steps & (FINE - 1)
+
+
 def _packed_at(
     x: float, y: float, whole: Any, flat: Any, across: Any, down: Any, alpha: Any
 ) -> Any:
@@ -79,19 +87,35 @@ def _packed_at(
     if whole is not None and col is not None and row is not None:
         color = vec4(unpack(whole[row, col]), alpha_of(whole[row, col]))
     else:
-        (left, right), (top, lower) = _between(x, *across), _between(y, *down)
-        index, last = top * i32(across[1]) + left, (right * lower + 128) >> 8
-        (a, b), (c, d) = two_after(flat, index, 0), two_after(flat, index, across[1])
+        top, lower = _between(y, *down)
+        if whole is not None and cell_beside(x) is not None:  # Plain loads will do.
+            left, beyond, right = _moved(*cell_beside(x), *across)
+            a, b, c, d = (
+                whole[top, left],
+                whole[top, beyond],
+                whole[top + 1, left],
+                whole[top + 1, beyond],
+            )
+        else:
+            left, right = _between(x, *across)
+            index = top * i32(across[1]) + left
+            (a, b), (c, d) = two_after(flat, index, 0), two_after(flat, index, across[1])
+        last = (right * lower + 128) >> 8
         weights = u32(FINE - right - lower + last), u32(right - last), u32(lower - last), u32(last)
         odd = two_channels(a >> 8, b >> 8, c >> 8, d >> 8, weights)
         color = vec4(channels((two_channels(a, b, c, d, weights), odd))) * (1 / FULL)
     return vec4(color.rgb, 1.0) if alpha is None else straightened(color)
 
 
-def _fine_at(x: float, y: float, whole: Any, flat: Any, across: Any, down: Any) -> vec4:
+def _fine_at(x: float, y: float, whole: Any, flat: Any, across: Any, down: Any, wide: Any) -> vec4:
+    """`wide` is the array, if it has the canvas's columns."""
     col, row = cell_under(x), cell_under(y)
     if whole is not None and col is not None and row is not None:
         color = _levels(*pair(whole[row], 2 * col))
+    elif wide is not None and col is not None and row is not None:
+        top, lower = _between(y, *down)
+        upper, below = _levels(*pair(wide[top], 2 * col)), _levels(*pair(wide[top + 1], 2 * col))
+        color = mix(upper, below, f32(lower) * (1 / FINE))
     else:
         (left, right), (top, lower) = _between(x, *across), _between(y, *down)
         index, share = (top * i32(across[1]) + left) << 1, f32(right) * (1 / FINE)
@@ -109,12 +133,16 @@ def _levels(first: int, second: int) -> vec4:
     return vec4(i32(first & 0xFFFF), i32(first >> 16), i32(second & 0xFFFF), i32(second >> 16))
 
 
-@in_lockstep
-def _store_fine(
-    y: int, x: int, fine: Array, picture: Any, across: float, down: float, exact: Any
-) -> None:  # fmt: skip
+def words_at(y: int, x: int, picture: Any, steps: Any) -> tuple[int, int]:
+    """A picture's pixel, as `pack_fine` holds it."""
+    across, down, exact = steps
     if exact is None:
         color = light_of(sample(picture, (f32(x) + 0.5) * across, (f32(y) + 0.5) * down))
     else:
         color = light_of(sample(picture, centre_of(x, down), centre_of(y, down)))
-    put(fine[y], 2 * x, (pack_fine(color.r, color.g), pack_fine(color.b, color.a)))
+    return pack_fine(color.r, color.g), pack_fine(color.b, color.a)
+
+
+@in_lockstep
+def store_fine(y: int, x: int, fine: Array, picture: Any, steps: Any) -> None:
+    put(fine[y], 2 * x, words_at(y, x, picture, steps))

@@ -12,7 +12,7 @@ from sketchbook import compute
 from sketchbook.canvas import textures
 from sketchbook.canvas.compositor import Compositor
 from sketchbook.canvas.pixels import pack, with_alpha
-from sketchbook.compute.device import in_lockstep
+from sketchbook.compute.device import Kernel, in_lockstep
 from sketchbook.compute.gl.dual import FINE, PACKED
 from sketchbook.compute.maths import Array, Bound, centre_of, sample
 from sketchbook.errors import SketchbookError
@@ -61,13 +61,30 @@ class Workspace:
 
     def baked(self, picture: Bound, scale: float = 1.0) -> Bound:
         """Worked out once, at a share of the canvas's size."""
-        cols, rows = (max(math.ceil(side * scale), 2) for side in self.size)
-        is_skipped = self.is_drawing and self.compositor.skipping
-        return textures.bake(picture, self._scratch((rows, 2 * cols), FINE), self.size, is_skipped)
+        return self._stored(picture, *self.shape_at(scale))
+
+    def widened(self, small: Bound, scale: float) -> Bound:
+        """With the canvas's columns, if that pays: then drawing it takes no look-ups."""
+        return small if scale > 0.25 else self._stored(small, self.shape_at(scale)[0], self.size[0])
+
+    def _stored(self, picture: Bound, rows: int, cols: int) -> Bound:
+        fine = self.scratch((rows, 2 * cols), FINE)
+        self.run(
+            textures.store_fine, (rows, cols), fine, picture, textures.steps(rows, cols, self.size)
+        )
+        return textures.of_fine(fine, self.size)
+
+    def shape_at(self, scale: float) -> tuple[int, int]:
+        return max(math.ceil(self.size[1] * scale), 2), max(math.ceil(self.size[0] * scale), 2)
+
+    def run(self, kernel: Kernel, shape: tuple[int, int], *args: Any) -> None:
+        """A pass, unless nobody wants the frame and it cannot fail."""
+        if not (self.is_drawing and self.compositor.skipping) or compute.can_fail(kernel, *args):
+            compute.grid(kernel, shape, *args)
 
     def packed(self, picture: Bound, pixels: Array = None) -> Array:
         """As 0xAARRGGBB, with the colours multiplied by alpha."""
-        pixels = self._scratch(self.size[::-1], PACKED) if pixels is None else pixels
+        pixels = self.scratch(self.size[::-1], PACKED) if pixels is None else pixels
         compute.grid(store_packed, pixels.shape, pixels, picture, 1 / self.size[1])
         return pixels
 
@@ -88,7 +105,7 @@ class Workspace:
             frames.append((self.time, self.packed(picture, pixels)))
         return textures.of_pixels(frames[0 if seconds else -1][1], self.size, True)
 
-    def _scratch(self, shape: tuple[int, ...], layout: str) -> Array:
+    def scratch(self, shape: tuple[int, ...], layout: str) -> Array:
         self._passes += 1
         if self._passes > MOST_PASSES:
             raise SketchbookError("A frame has room for 256 passes; a blur takes up to 12.")

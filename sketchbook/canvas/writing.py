@@ -33,8 +33,7 @@ class _Kept:
         with self._lock:
             if key not in self._planes:
                 cover, emoji = lettering.draw(*drawing)
-                words = np.frombuffer(emoji.tobytes("raw", "BGRa"), np.uint32).reshape(cover.shape)
-                self._planes[key] = compute.array(cover, np.uint8), compute.array(words, np.uint32)
+                self._planes[key] = compute.array(cover, np.uint8), emoji and _words(emoji)
                 self._bytes += 5 * cover.size
             self._planes.move_to_end(key)
             while len(self._planes) > (1 if self._bytes > KEPT_BYTES else KEPT_TEXTS):
@@ -43,6 +42,11 @@ class _Kept:
 
 
 _kept = _Kept()
+
+
+def _words(emoji: Any) -> Array:
+    words = np.frombuffer(emoji.tobytes("raw", "BGRa"), np.uint32)
+    return compute.array(words.reshape(emoji.size[::-1]), np.uint32)
 
 
 def draw(
@@ -59,15 +63,20 @@ def draw(
     left, right = max(left, -col), min(right, onto.width - col)
     top, bottom = max(top, -row), min(bottom, onto.height - row)
     if block.glyphs and left < right and top < bottom:
-        planes = _kept.planes(*drawing, (left, top, right, bottom))
+        cover, emoji = _kept.planes(*drawing, (left, top, right, bottom))
         box = row + top, row + bottom, col + left, col + right
+        kernel, *planes = (_letters, cover) if emoji is None else (_letters_and_emoji, cover, emoji)
         onto.paint(
-            _letters, *planes, box[0], box[2], (red, green, blue),
+            kernel, *planes, box[0], box[2], (red, green, blue),
             blend=blend, opacity=opacity * alpha, box=box,
         )  # fmt: skip
 
 
-def _letters(
+def _letters(y: int, x: int, cover: Array, top: int, left: int, color: Any) -> tuple[float, ...]:
+    return color[0], color[1], color[2], f32(cover[y - top, x - left]) * (1 / 255)
+
+
+def _letters_and_emoji(
     y: int, x: int, cover: Array, emoji: Array, top: int, left: int, color: Any
 ) -> tuple[float, ...]:
     word = emoji[y - top, x - left]

@@ -95,6 +95,15 @@ def in_lanes(kernel: Kernel) -> Kernel:
     return kernel
 
 
+def often_alike(function: Kernel) -> Kernel:
+    """Its first argument is 32 bits that neighbouring pixels mostly share, such as a large cell's.
+
+    Where a whole group does, a shader works out only once all that depends on nothing else.
+    """
+    vars(function)["often_alike"] = FunctionType(function.__code__, function.__globals__)
+    return function
+
+
 def in_lockstep(kernel: Kernel) -> Kernel:
     """Sends a kernel, and those that wrap it, through the shader compiler in `shading`.
 

@@ -205,9 +205,20 @@ def cell_under(place: float) -> int | None:
     return None
 
 
+def cell_beside(place: float) -> Any:
+    """The same and the distance from it, if `place` has only been moved as its neighbours' have."""
+    return None
+
+
 def centre_of(cell: int, pixel: float) -> float:
     """The place that `cell_under` knows again."""
     return (f32(i32(cell)) + 0.5) * pixel
+
+
+def mirrored(index: int, count: int) -> int:
+    """An index past either end, folded back about the first and the last of two or more."""
+    period = 2.0 * f32(count - 1)
+    return int(abs(f32(index) - np.rint(f32(index) / period) * period))
 
 
 def halves_times(halves: int, factor: int) -> int:

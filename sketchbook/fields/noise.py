@@ -3,6 +3,7 @@
 from functools import partial
 
 from sketchbook import compute
+from sketchbook.compute.device import often_alike
 from sketchbook.compute.maths import Array, anywhere, f32, floor, i32, mix, scramble, u32
 
 
@@ -12,6 +13,11 @@ def noise(x: float, y: float = 0.0, z: float = 0.0) -> float:
     i, j, k = floor(x), floor(y), floor(z)
     u, v, w = f32(x - i), f32(y - j), f32(z - k)
     corner = u32(i32(i)) * 0x8DA6B343 + u32(i32(j)) * 0xD8163841 + u32(i32(k)) * 0xCB1AB31F
+    return _cube(corner, u, v, w)
+
+
+@often_alike
+def _cube(corner: int, u: float, v: float, w: float) -> float:
     near, far = _square(corner, u, v, w), _square(corner + 0xCB1AB31F, u, v, w - 1.0)
     return mix(near, far, _eased(w))
 

@@ -147,6 +147,8 @@ class _Rewriter:
         known = [_number(arg) for arg in args]
         if op == "cast" and args[0].type == type:
             return args[0]
+        if op == "alike":
+            return self.b.constant(False, type)
         if op == "select" and known[0] is not None:
             return args[1 if known[0] else 2]
         if op in _FOLDED and type in _EXACT and None not in known:

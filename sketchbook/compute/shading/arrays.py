@@ -69,10 +69,15 @@ def read_run(
     """
     numbers, (array,) = tracer.numbers, view.options
     b, place, further = numbers.b, numbers.value(index, INT), numbers.value(further, INT)
+    is_own = (
+        count == 2 and place.op == "mul" and place.args[0].detail == "2" and place.args[1].op == "x"
+    )
     if view.indices:  # The last group of a row may reach past its end.
         place = b.op("min", INT, place, b.op("sub", INT, array.shape[1], b.constant(count, INT)))
         further = b.op("mul", INT, numbers.value(view.indices[0], INT), array.shape[1])
     run = b.op(f"run of {count}", TYPES[array.dtype], place, further, detail=array)
+    if is_own and view.indices:
+        run.shift = b.constant(0, INT)
     return tuple(b.op("part", run.type, run, detail=k) for k in range(count))
 
 

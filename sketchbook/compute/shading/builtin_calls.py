@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sketchbook.compute import access, maths, neighbours, vectors
-from sketchbook.compute.shading import arrays, functions, nearby
+from sketchbook.compute.shading import arrays, functions, groups, nearby
 from sketchbook.compute.shading.ir import BOOL, F32, F64, FLOATS, I32, INT, LONG, U32, Value
 from sketchbook.compute.shading.numbers import Literal, Refusal, is_number, known, type_of, varies
 from sketchbook.compute.shading.slots import ArrayView, PictureValue
@@ -268,9 +268,13 @@ _TABLE: list[tuple[tuple[Any, ...], Callable[..., Any]]] = [
     ((maths.sample,), _sample),
     ((neighbours.near,), nearby.search),
     ((neighbours.index_in,), nearby.as_index),
-    ((nearby.least_in_group,), nearby.traced_least),
+    ((groups.least_in_group,), partial(groups.across_lanes, "least")),
+    ((groups.first_in_group,), partial(groups.across_lanes, "first")),
+    ((groups.is_alike_in_group,), partial(groups.across_lanes, "alike")),
+    ((maths.mirrored,), groups.traced_mirrored),
     ((maths.centre_of,), _centre_of),
     ((maths.cell_under,), lambda tracer, place: getattr(place, "centre_of", None)),
+    ((maths.cell_beside,), lambda tracer, place: getattr(place, "beside", None)),
     ((access.pair,), partial(arrays.read_run, 2)),
     ((access.two_after,), partial(arrays.read_run, 2)),
     ((access.four_after,), partial(arrays.read_run, 4)),

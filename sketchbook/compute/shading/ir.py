@@ -32,6 +32,9 @@ class Value:
     lazy: bool = False
     """It is worked out only where it is used, which for such an index is seldom."""
     centre_of: Value | None = None
+    """It is the centre of this row or column, in canvas heights."""
+    beside: tuple[Value, Value] | None = None
+    """It is the centre of this row or column, plus this length that all the group shares."""
 
 
 @dataclass(eq=False, slots=True)

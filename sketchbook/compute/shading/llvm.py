@@ -170,6 +170,14 @@ class Writer:
         if op == "least":
             lanes = f"{self.vector(own)} {self.name(value.args[0], True)}"
             return self.intrinsic(f"llvm.vector.reduce.smin.v{self.lanes}i32", own, lanes)
+        if op in ("first", "alike"):
+            words, lanes = self.vector("i32"), self.name(value.args[0], True)
+            first = self.emit(f"extractelement {words} {lanes}, i32 0")
+            if op == "first":
+                return first
+            unlike = self._compare("ne", given, True, lanes, self.repeated(first, "i32"))
+            unlike = self.emit(f"bitcast {unlike} to i{self.lanes}")
+            return self.emit(f"icmp eq i{self.lanes} {unlike}, 0")
         args = [self.name(arg, varying) for arg in value.args]
         if op == "cast":
             return self.cast(args[0], given, value.type, varying)

@@ -130,7 +130,10 @@ class _MemoryWriter(Writer):
                 return self.emit(f"icmp ne i64 {word}, 0")
             return self.cast(word, LONG, value.type, False)
         if value.op.startswith("run of"):
-            self._runs[value] = self._read_run(value, int(value.op[-1]))
+            count = int(value.op[-1])
+            self._runs[value] = (
+                self._read_own(value) if value.shift else self._read_run(value, count)
+            )
             return ""
         if value.op == "part":
             return self._runs[value.args[0]][value.detail]
@@ -165,13 +168,9 @@ class _MemoryWriter(Writer):
         self.lines.append(f"br i1 %whole, label %{plain}, label %{partial}, !prof !1")
         self.lines += [f"{plain}:", f"store {values}, ptr {place}, align 1", f"br label %{after}"]
         self.label(partial)
-        room, left = self.room(self.vector(scalar, total)), self.emit("sub i32 %last, %x")
-        length = self.emit(f"mul i32 {left}, {count * int(array.dtype[1])}")
-        self.declarations["declare void @llvm.memcpy.p0.p0.i32(ptr, ptr, i32, i1)"] = None
+        room = self.room(self.vector(scalar, total))
         self.lines.append(f"store {values}, ptr {room}")
-        self.lines.append(
-            f"call void @llvm.memcpy.p0.p0.i32(ptr {place}, ptr {room}, i32 {length}, i1 0)"
-        )
+        self._copy_what_is_left(place, room, count * int(array.dtype[1]))
         self.jump(after, after)
 
     def _narrowed(self, value: Value, scalar: str) -> str:
@@ -304,6 +303,30 @@ class _MemoryWriter(Writer):
             found = self.emit(f"load {scalar}, ptr {address(lane)}, align 1")
             values = self.emit(f"insertelement {own} {values}, {scalar} {found}, i32 {slot}")
         return values
+
+    def _read_own(self, run: Value) -> list[str]:
+        """Each pixel's own pair of a row, with plain loads. It is the opposite of `store`."""
+        array, scalar = run.detail, _stored(run.detail)
+        wide = self.vector(scalar, 2 * self.lanes)
+        offset = self.emit(f"add i32 {self.name(run.args[1])}, {self.emit('mul i32 %x, 2')}")
+        place, room, source = self._address(array, offset), self.room(wide), self.room("ptr")
+        partial, after = self.fresh(), self.fresh()
+        self.lines.append(f"store ptr {place}, ptr {source}")
+        self.lines.append(f"br i1 %whole, label %{after}, label %{partial}, !prof !1")
+        self.label(partial)
+        self._copy_what_is_left(room, place, 2 * int(array.dtype[1]))
+        self.lines.append(f"store ptr {room}, ptr {source}")
+        self.jump(after, after)
+        both = self.emit(f"load {wide}, ptr {self.emit(f'load ptr, ptr {source}')}, align 1")
+        return [self._shuffled(wide, both, "poison", range(k, 2 * self.lanes, 2)) for k in (0, 1)]
+
+    def _copy_what_is_left(self, target: str, source: str, bytes_a_pixel: int) -> None:
+        """For the last group of a row."""
+        length = self.emit(f"mul i32 {self.emit('sub i32 %last, %x')}, {bytes_a_pixel}")
+        self.declarations["declare void @llvm.memcpy.p0.p0.i32(ptr, ptr, i32, i1)"] = None
+        self.lines.append(
+            f"call void @llvm.memcpy.p0.p0.i32(ptr {target}, ptr {source}, i32 {length}, i1 0)"
+        )
 
     def _read_run(self, run: Value, count: int) -> list[str]:
         """Eight lanes at a time, in an order that lets the parts come apart within each 128 bits."""

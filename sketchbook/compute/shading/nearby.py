@@ -17,6 +17,7 @@ from sketchbook.compute.neighbours import (
     index_in,
 )
 from sketchbook.compute.shading.arrays import LONGEST_AXIS
+from sketchbook.compute.shading.groups import least_in_group
 from sketchbook.compute.shading.ir import F32, I32, INT, Value
 from sketchbook.compute.shading.numbers import Refusal, is_number
 from sketchbook.compute.shading.slots import ArrayView, Slot
@@ -57,17 +58,6 @@ def search(tracer: Tracer, found: Any, x: Any, y: Any = None) -> Search:
 
 def as_index(tracer: Tracer, order: ArrayView, slot: Any) -> Value:
     return tracer.numbers.b.op("cast", INT, tracer.index(order, (slot,)), reach=LONGEST_AXIS)
-
-
-def least_in_group(number: int) -> int:
-    return number
-
-
-def traced_least(tracer: Tracer, number: Value) -> Value:
-    if not number.varying:
-        return number
-    tracer.numbers.b.add(least := Value("least", number.type, (number,)))
-    return least
 
 
 def _spans(starts: Any, frame: Any, x: float, y: float, wanted: bool) -> tuple[Any, ...]:

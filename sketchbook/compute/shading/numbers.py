@@ -168,9 +168,12 @@ class Numbers:
             return self.b.op(name, BOOL, x, y)
         if name in ("mod", "floordiv"):
             return self._divided(name, x, y)
-        if common != INT:
-            return self.b.op(name, common, x, y)
-        return self._whole(name, x, y)
+        if common == INT:
+            return self._whole(name, x, y)
+        made = self.b.op(name, common, x, y)
+        if name in ("add", "sub") and common == F32 and x.centre_of and not y.varying:
+            made.beside = x.centre_of, y if name == "add" else self.b.op("neg", F32, y)
+        return made
 
     def common_type(self, a: Any, b: Any) -> str:
         for own, other in ((a, b), (b, a)):

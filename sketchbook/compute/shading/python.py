@@ -21,7 +21,7 @@ _FORMS = {
     "shr": "{0} >> {1}", "lt": "{0} < {1}", "le": "{0} <= {1}", "eq": "{0} == {1}",
     "ne": "{0} != {1}", "min": "min({0}, {1})", "max": "max({0}, {1})", "abs": "abs({0})",
     "select": "where({0}, {1}, {2})", "cast": "{0}", "least": "{0}", "floor": "floor({0})",
-    "sqrt": "math.sqrt(where({0} >= 0, {0}, math.nan))",
+    "first": "{0}", "alike": "False", "sqrt": "math.sqrt(where({0} >= 0, {0}, math.nan))",
     "trunc": "where({0} < 0, -floor(-{0}), floor({0}))",
     "rint": "floor({0} + 0.5) - where(({0} + 0.5) % 2 == 1, 1, 0)",
     "floordiv": "{0} // where({1} == 0, 1, {1}) * ({1} != 0)", "mod": "{0} % where({1} == 0, 1, {1})",

@@ -14,8 +14,8 @@ import numpy as np
 
 from sketchbook import compute
 from sketchbook.compute import vectors
-from sketchbook.compute.shading import arrays, builtin_calls
-from sketchbook.compute.shading.ir import ArrayArgument, Builder
+from sketchbook.compute.shading import arrays, builtin_calls, groups
+from sketchbook.compute.shading.ir import ArrayArgument, Builder, Value
 from sketchbook.compute.shading.numbers import Literal, Numbers, Refusal, is_number, known
 from sketchbook.compute.shading.slots import ArrayView, Conflict, PictureValue
 from sketchbook.compute.shading.statements import Counted, Frame, Mask, Statements, refusal_of
@@ -50,6 +50,8 @@ class Tracer(Statements):
             return builtin_calls.call_helper(self, function, args, named)
         plain = getattr(function, "py_func", function) if callable(function) else None
         if isinstance(plain, FunctionType) and not plain.__module__.startswith(("numba", "numpy")):
+            if (each := vars(plain).get("often_alike")) and isinstance(args[0], Value):
+                return self.inline(groups.once_if_alike, (each, args[0], args[1:]), {})
             return self.inline(plain, args, named)
         raise Refusal(builtin_calls.refusal_for(function))
 

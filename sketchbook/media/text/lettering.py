@@ -19,13 +19,13 @@ TILE = 2048
 class Lettering(NamedTuple):
     cover: np.ndarray
     """(rows, cols) bytes: how much of each pixel the plain letters cover."""
-    emoji: Image.Image
-    """RGBA: the glyphs that have colours of their own."""
+    emoji: Image.Image | None
+    """RGBA: the glyphs that have colours of their own, if there are any."""
 
     def image(self, color: str) -> Image.Image:
-        letters = Image.new("RGBA", self.emoji.size, color)
+        letters = Image.new("RGBA", self.cover.shape[::-1], color)
         letters.putalpha(Image.fromarray(self.cover))
-        return Image.alpha_composite(letters, self.emoji)
+        return Image.alpha_composite(letters, self.emoji) if self.emoji else letters
 
 
 def extent(block: Block, em: float, x: float = 0, y: float = 0) -> Window:
@@ -43,18 +43,23 @@ def draw(block: Block, em: float, x: float, y: float, window: Window) -> Letteri
     """What lies inside the window."""
     left, top, right, bottom = window
     cover = np.zeros((bottom - top, right - left), np.uint8)
-    emoji = Image.new("RGBA", cover.shape[::-1])
+    in_color = any(glyph.font.in_color for glyph in block.glyphs)
+    emoji = Image.new("RGBA", cover.shape[::-1]) if in_color else None
     for row in range(0, cover.shape[0], TILE):
         for col in range(0, cover.shape[1], TILE):
             tile = cover[row : row + TILE, col : col + TILE]
-            colored = _draw_tile(block, em, x - left - col, y - top - row, tile)
-            emoji.paste(colored, (col, row))
+            for picture, place in _draw_tile(block, em, x - left - col, y - top - row, tile):
+                assert emoji
+                emoji.alpha_composite(picture, (col + place[0], row + place[1]))
     return Lettering(cover, emoji)
 
 
-def _draw_tile(block: Block, em: float, x: float, y: float, cover: np.ndarray) -> Image.Image:
+def _draw_tile(
+    block: Block, em: float, x: float, y: float, cover: np.ndarray
+) -> list[tuple[Image.Image, Window]]:
+    """Gives the glyphs that have colours of their own, and their places."""
     rows, cols = cover.shape
-    outlines, emoji = hb.RasterDraw(), Image.new("RGBA", (cols, rows))
+    outlines, emoji = hb.RasterDraw(), []
     outlines.extents = hb.RasterExtents(0, -rows, cols, rows, 0)
     for glyph in block.glyphs:
         left, top, right, bottom = (
@@ -73,7 +78,7 @@ def _draw_tile(block: Block, em: float, x: float, y: float, cover: np.ndarray) -
             picture := _bitmap(glyph, (left, top, right, bottom), seen)
             or _painted(glyph, transform, seen)
         ):
-            emoji.alpha_composite(picture, seen[:2])
+            emoji.append((picture, seen))
         else:
             outlines.transform = transform
             outlines.draw_glyph(glyph.font.shaper, glyph.number)

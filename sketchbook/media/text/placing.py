@@ -60,4 +60,4 @@ def text_mask(
         raise SketchbookError(f"This mask would have over {MOST_CELLS:,} cells. Use fewer rows.")
     window = 0, 0, max(round(width * rows), 1), int(rows)
     cover, emoji = lettering.draw(block, em * rows, x * rows, y * rows, window)
-    return np.maximum(cover, np.asarray(emoji.getchannel("A"))) > 127
+    return (np.maximum(cover, np.asarray(emoji.getchannel("A"))) if emoji else cover) > 127
