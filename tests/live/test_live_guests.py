@@ -49,6 +49,7 @@ ENDLESS = "for (;;) { c += sin(c + p.x); if (c.x > 1e30) break; }"
 def test_a_show_of_other_peoples_pieces(display):
     need_opengl()
     write("art/mine.py", SKETCH), write("art/helper.py", HELPER), write("plugins/tint.frag", FILTER)
+    write("plugins/same.frag", FILTER.replace("20.", "0."))
     Path("art/data").mkdir()
     Image.new("RGB", (9, 9), "teal").save("art/data/back.png")
     words = (
@@ -56,6 +57,8 @@ def test_a_show_of_other_peoples_pieces(display):
         "art/mine.py",
         "--fx",
         "tint",
+        "--fx",
+        "same",
         "--fps",
         30,
         "--take",
@@ -89,7 +92,7 @@ def test_a_show_of_other_peoples_pieces(display):
         show.hears("did not finish in time")
         shows(0, 50, 30)
         write("plugins/tint.frag", FILTER.replace("0);\n", f"0);\nif (iTime > 1.) {ENDLESS}\n"))
-        show.hears("did not finish in time", 2)
+        show.hears("tint.frag:2: this did not finish in time")
         show.xdotool("key", "s")
         shows(10, 50, 30)
         show.xdotool("key", "space")

@@ -103,6 +103,7 @@ class Renderer:
             if each.vertex_lines:  # It may not cover the frame.
                 frame.clear(alpha=0.0 if each.target else values["sb_least_alpha"])
             _run(program, found | {"sb_below": below or self._blank}, values | _sizes(size, found))
+        gl.finish()  # Otherwise an endless loop would be blamed on the next layer.
         onto.drawn(frame)
         buffers.frames_kept += bool(lasting)
 
