@@ -5,6 +5,7 @@ Code is not in it, but is loaded again from the library.
 """
 
 import pickle
+import pickletools
 from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import suppress
 from types import ModuleType
@@ -26,7 +27,6 @@ from sketchbook.events import Value
 LARGEST_PART = 256 << 20
 """An attribute over this size is left out, like one that cannot be copied."""
 _LENGTH_BYTES = 8
-_HAS_A_SET = pickle.EMPTY_SET + pickle.MEMOIZE
 Address = tuple[int, str, str, str]
 """Of one part of a layer's state: which instance, module and class, and its name there. Without a
 module, it is an attribute of the sketch."""
@@ -75,17 +75,20 @@ class Snapshot:
             pickled, missing = _sketch_state(layer, group, around.library)
             parts.append(pickled)
             records.append([_record(each, n, missing) for n, each in enumerate(group)])
-        self.is_exact = not any(group[0].missing for group in records) and not any(
-            _HAS_A_SET in part.text
-            for part in parts[1:]  # Its order may change on the way.
+        self._is_whole = not any(group[0].missing for group in records) and not any(
+            layer.canvas.workspace.delays for layer in stage.all_layers
         )
-        self.is_exact &= not any(layer.canvas.workspace.delays for layer in stage.all_layers)
-        """Whether the restored show is sure to go on just as this one does."""
+        self._sketch_texts = [part.text for part in parts[1:]]
         self._buffers = [buffer for part in parts for buffer in part.buffers]
         layouts = [[(b.size, b.ctypes.data % pickling.LINE) for b in p.buffers] for p in parts]
         texts = [part.text for part in parts]
         self._head = pickle.dumps(_Contents(stage.plan, stage.size, records, texts, layouts))
         self.size = _LENGTH_BYTES + len(self._head) + sum(buffer.size for buffer in self._buffers)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the restored show is sure to go on just as this one does."""
+        return self._is_whole and not any(map(_has_a_set, self._sketch_texts))
 
     def chunks(self) -> list[Any]:
         return [len(self._head).to_bytes(_LENGTH_BYTES), self._head, *self._buffers]
@@ -131,6 +134,13 @@ def restore(
                 layer.previous = None
         layer.attach()
     return stage
+
+
+def _has_a_set(text: bytes) -> bool:
+    """Its order may change on the way. A small array's numbers can spell the same two bytes."""
+    return pickle.EMPTY_SET + pickle.MEMOIZE in text and any(
+        code.name == "EMPTY_SET" for code, _, _ in pickletools.genops(text)
+    )
 
 
 def _instances(layer: Layer) -> list[SketchInstance]:

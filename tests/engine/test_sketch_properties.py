@@ -2,48 +2,15 @@
 
 import numpy as np
 import pytest
+from generated import any_event, any_value
 
 import sketchbook as sb
-from sketchbook import events as ev
 from sketchbook.discovery.catalog import Catalog
 from sketchbook.discovery.plugins import Plugins
 from sketchbook.engine.plan import Plan, ShowRequest
 from sketchbook.engine.stage import Stage
 from sketchbook.storage.compose import compose
 from sketchbook.storage.library import DiskLibrary
-
-CAPS = {"count": 3000, "grains": 3000, "detail": 90}
-STEADY = {"courant": 0.7}
-"""Past the limit, the cliff scene is meant to blow up."""
-
-
-def any_value(name, knob, rng):
-    def share():
-        return float(np.clip(rng.uniform(-0.25, 1.25), 0, 1))
-
-    if knob.kind == "color":
-        return knob.parse([share(), share(), share()])
-    if knob.kind == "point":
-        return knob.parse([knob.low + share() * (knob.high - knob.low) for _ in range(2)])
-    if knob.kind == "text":
-        return str(rng.choice(["", " ", "ink", "i\nl"]))
-    if name == "shape":  # The curved bodies take seconds to solve.
-        return str(rng.choice(["square", "disc", "membrane"]))
-    value = knob.at(share())
-    return min(value, limit) if (limit := (CAPS | STEADY).get(name)) else value
-
-
-def any_event(layer, knobs, rng):
-    name = str(rng.choice(list(knobs)))
-    x, y = map(float, rng.uniform(-0.5, 2, 2))
-    pitch, level = float(rng.choice([0, 8, 440, 20_000])), rng.random()
-    events = [
-        ev.Move(x, y, True), ev.Move(0.0, 1.0, True), ev.Move(x, y, False), ev.Wheel(20 * x - 15),
-        ev.Set(layer.name, name, any_value(name, knobs[name], rng)), ev.Hit("bd", pitch, 4 * level, level),
-        ev.Sound(level, (level,) * ev.BANDS, True, pitch),
-        ev.Fire(layer.name, str(rng.choice(list(layer.instance.code.actions)))),
-    ]  # fmt: skip
-    return events[rng.integers(len(events))]
 
 
 @pytest.mark.parametrize("sketch", ["wave", "chladni", "refract", "flow", "ink"])

@@ -1,11 +1,29 @@
 """A snapshot restored at any tick gives the frames of the unbroken run."""
 
+from pathlib import Path
+
+import msgspec
 import numpy as np
 import pytest
-from shows import FLAT, paint, staged, write
+from generated import CAPS, any_event, any_value, dealt, seeds
+from shows import FLAT, paint, play, staged, write
 
+import sketchbook as sb
 from sketchbook import events as ev
+from sketchbook.discovery.catalog import Catalog
+from sketchbook.discovery.plugins import Plugins
+from sketchbook.engine.arranging import arranged
+from sketchbook.engine.plan import LayerPlan, Plan, Scene, Show
 from sketchbook.engine.snapshot import Snapshot, Surroundings, restore
+from sketchbook.engine.stage import Stage
+from sketchbook.params import BLENDS
+from sketchbook.storage.library import DiskLibrary
+
+BUNDLED = Path(__file__).parents[2] / "plugins"
+SKETCHES = [*sorted(path.stem for path in BUNDLED.glob("*.py")), "tangle.py"]
+EFFECTS = sorted(path.stem for path in BUNDLED.glob("effects/*.py"))
+FIELDS = {"terrain": ("height", "amplitude"), "velocity": ("velocity",)}
+SOURCES = "sine/0.5", "saw", "level~0.1", "hit", "bass", "cc7", "cc8+sign"
 
 TANGLE = """\
 import dataclasses, enum, random, threading
@@ -103,6 +121,90 @@ def test_any_tick_can_be_restored(sketch):
     assert Snapshot(broken).is_exact
 
 
+def knobs_of(params):
+    return {name: knob for name, knob in params.items() if not isinstance(knob, sb.File)}
+
+
+def any_settings(params, rng):
+    """Values and mappings. What `setup` reads is slow to change, so it is not mapped."""
+    knobs = knobs_of(params)
+    values = {n: any_value(n, k, rng) for n, k in knobs.items() if n in CAPS or rng.random() < 0.2}
+    mapped = [n for n, k in knobs.items() if k.kind == "float" and n not in (*CAPS, "courant")]
+    return values, {name: str(rng.choice(SOURCES)) for name in mapped if rng.random() < 0.15}
+
+
+def any_show(library, rng, seed):
+    def planned(sketch, taken, on=""):
+        name = f"{sketch.removesuffix('.py')}{len(taken)}{on}"
+        return LayerPlan(name, sketch, *any_settings(library.load(sketch).params, rng), on=on)
+
+    sketches, effects, scenes = dealt(SKETCHES, 4, seed), dealt(EFFECTS, 5, seed), []
+    for name in "ab":
+        layers = []
+        for _ in range(2):
+            layers.append(layer := planned(sketches.pop(), layers))
+            layers.append(planned(effects.pop(), layers, layer.name))
+        layers[2].values |= {"blend": str(rng.choice(BLENDS)), "opacity": rng.uniform(0.3, 0.9)}
+        for layer in layers:
+            for port in library.load(layer.sketch).inputs:
+                offers = [
+                    f"{other.name}.{output}"
+                    for other in layers[::2]
+                    for output in ("picture", *library.load(other.sketch).outputs)
+                    if other is not layer and output in FIELDS.get(port, ["picture"])
+                ]
+                if offers and port != "source":
+                    layer.inputs[port] = str(rng.choice(offers))
+        scenes.append(Scene(name, layers, rng.uniform(0.3, 0.7), rng.uniform(0, 0.4)))
+    return Show("any", scenes, effects=[planned(effects.pop(), [], ev.MASTER)])
+
+
+def any_show_events(stage, rng):
+    layer = stage.layers[rng.integers(len(stage.layers))]
+    params, scene = layer.instance.code.params, stage.playing.scene.name
+    if rng.random() < 0.4:
+        return [any_event(layer, knobs_of(params), rng)]
+    wish = ev.Arrange(str(rng.choice(["mute", "solo", "later"])), layer.name)
+    events = [
+        ev.Recall(layer.name, *any_settings(params, rng), rng.random()),
+        ev.Turn("cc7", rng.random()),
+        ev.Turn("cc8+sign", float(rng.integers(50))),
+        ev.Beat(4 * rng.random(), rng.uniform(60, 200)),
+        ev.Set(ev.MASTER, "freeze", rng.random() < 0.2),
+        ev.Set(ev.MASTER, "bloom", rng.random()),
+        ev.Late(stepped=rng.random() < 0.5),
+        ev.Cue(stage.show.after(scene).name),
+        ev.Reload(layer.plan.sketch, stage.builder.revision(layer.plan.sketch) + 1),
+        ev.Reshow(msgspec.to_builtins(arranged(stage.show, scene, wish)), {}),
+        ev.Reset(layer.name, fresh=rng.random() < 0.5),
+    ]
+    return [events[rng.integers(len(events))]] * (rng.random() < 0.7)
+
+
+@pytest.mark.parametrize("seed", seeds(5))
+def test_any_tick_of_any_show_can_be_restored(seed):
+    tangle()
+    rng, library = np.random.default_rng(seed), DiskLibrary(Catalog(Plugins().sketches))
+    plan = Plan(any_show(library, rng, seed), (96, 54), (30, 1), seed)
+    unbroken, broken = Stage(plan, library), Stage(plan, library)
+    for index in range(40):
+        events = [*unbroken.due_changes(), *any_show_events(unbroken, rng)]
+        if not Snapshot(broken).is_exact:
+            assert "delay" in [layer.plan.sketch for layer in broken.all_layers]
+        elif rng.random() < 0.3:
+            broken = copy_of(broken, broken if rng.random() < 0.5 else None)
+        assert np.array_equal(broken.advance(events), unbroken.advance(events)), index
+
+
+def test_a_restored_delay_is_right_again_once_it_has_filled():
+    """Its frames are too large to copy once a second."""
+    play(unbroken := staged("tunnel", effects=["delay"], values={"seconds": 0.2}), 20)
+    assert not Snapshot(unbroken).is_exact
+    broken = copy_of(unbroken)
+    alike = [np.array_equal(broken.advance(), unbroken.advance()) for _ in range(12)]
+    assert alike == [False] * 6 + [True] * 6
+
+
 def test_what_cannot_be_copied_comes_from_setup_or_stays():
     stage = staged(tangle("self.lock, self.numbers = threading.Lock(), (n for n in range(9))"))
     stage.advance()
@@ -121,3 +223,8 @@ def test_state_that_cannot_be_read_back_starts_from_setup():
     stage = staged(write("odd.py", FLAT + setup + odd))
     stage.layers[0].instance.sketch.n = 5
     assert copy_of(stage).layers[0].instance.sketch.n == 0
+
+
+@pytest.mark.parametrize(("held", "is_exact"), [("{1, 2}", False), ("b'\\x8f\\x94'", True)])
+def test_a_set_is_told_from_numbers_that_are_pickled_as_one_is(held, is_exact):
+    assert Snapshot(staged(tangle(f"self.held = {held}"))).is_exact == is_exact
