@@ -51,7 +51,7 @@ def test_place_alignment_fit_and_lines():
     left, top, right, bottom = bounds(written("HH"))
     assert ((left + right) / 2, (top + bottom) / 2) == pytest.approx((160, 90), abs=1.5)
     assert bounds(written("HH", (1, 0.5), align="right"))[2] == pytest.approx(178, abs=3)
-    assert bounds(written("_ _ _ _", fit=1.5))[::2] == pytest.approx((25, 295), abs=2)
+    assert bounds(written("H" * 20, fit=1.5))[::2] == pytest.approx((25, 295), abs=2)
     assert np.array_equal(written("HH", size=0.2, fit=1.5), written("HH"))
     assert bounds(written("HH\nHH"))[1::2] == pytest.approx((top - 22.5, bottom + 22.5), abs=1)
     assert np.array_equal(written("HH", (0, 0))[:90, :160], written("HH")[90:, 160:])

@@ -5,6 +5,7 @@ import runpy
 
 import numpy as np
 import pytest
+from generated import seeds
 from support import need_opengl
 
 import sketchbook as sb
@@ -45,6 +46,7 @@ def statements(rng, depth, in_loop, calls):
         if kind == 0:
             lines.append(f"{name} = {number(rng)} % 50")
         elif kind == 1:
+            name = "b" if name == "a" else name  # Python before 3.11.4 gets `a, a = c, a` wrong.
             lines.append(f"a, {name} = {'helper(row, col, grid, b)' if calls else 'c'}, a")
         elif kind == 2:
             leaving = rng.choice(["break", "continue"] if in_loop else [f"return {number(rng)}"])
@@ -73,11 +75,11 @@ def written(path, text):
     return runpy.run_path(str(path), {"math": math, "np": np, "sb": sb, "__source__": text})["mine"]
 
 
-def generated(rng):
+def generated(rng, two="2"):
     text = ""
     for head in ("helper(row, col, grid, a)", "mine(row, col, grid, a=1)"):
         body = [
-            "b, c = col % 7, 2",
+            f"a, b, c = a * {two} // 2, col % 7 * {two} // 2, {two}",
             *statements(rng, 2, False, "mine" in head),
             "return a + 3 * b - c",
         ]
@@ -85,24 +87,66 @@ def generated(rng):
     return text
 
 
+def shaded(function, *args, time=0.0):
+    """The red of each pixel in the second row."""
+    (canvas := sb.Canvas((37, 8))).begin(time, 0.1, 0)
+    canvas.shade(function, *args)
+    return sb.to_numpy(canvas.compositor.pixels)[1].astype(int) >> 16 & 255
+
+
 def test_generated_shaders_give_the_same_on_opengl(tmp_path):
+    """Whole numbers that go round a loop may need 64 bits, so most of these hold them as floats."""
     need_opengl()
     with compute.using(Gl(1)) as device:
-        for seed in range(40):
-            text = generated(rng := np.random.default_rng(seed))
+        for seed in seeds(40):
+            text = generated(rng := np.random.default_rng(seed), "2.0" if seed % 4 else "2")
             text = text.replace("def mine(", "def inner(") + (
                 "def mine(x, y, t, grid):\n"
-                "    return inner(int(y * 8) % 2, int(x * 8), grid) % 251 / 255, 0, 0\n"
+                "    return inner(int(y * 8) % 2, int(x * 8) % 37, grid) % 251 / 255, 0, 0\n"
             )
             mine, grid = written(tmp_path / f"{seed}.py", text), rng.integers(0, 9, (2, 37))
-            (canvas := sb.Canvas((37, 8))).begin(0, 0.1, 0)
-            canvas.shade(mine, grid.astype(np.float32))
             right = [round(255 * mine((col + 0.5) / 8, 0.2, 0, grid)[0]) for col in range(37)]
-            assert (sb.to_numpy(canvas.compositor.pixels)[1] >> 16 & 255).tolist() == right, text
-    assert device.passes >= 15, "the rest need 64 bits, and run on the CPU"
+            assert shaded(mine, grid.astype(np.float32)).tolist() == right, text
+    assert device.passes >= 0.85 * len(seeds(40)), "the rest need 64 bits, and run on the CPU"
 
 
-@pytest.mark.parametrize("seed", range(40))
+def smooth(rng, depth=3):
+    """Real numbers, through functions with no steps, so that rounding stays small."""
+    if depth == 0:
+        late = "math.sin(t * 3 + x)", "abs((x - t) % 2 - 1)"
+        return str(rng.choice(["x", "y", "u", "(x - 2)", *late, f"({rng.normal():.2f})"]))
+    a, b = smooth(rng, depth - 1), smooth(rng, rng.integers(depth))
+    forms = [
+        f"({a} - {b})", f"({a} * math.cos({b}))", f"({a} / (1 + {b} ** 2))", f"max({a}, {b})",
+        f"math.tanh({a})", f"math.exp(-abs({a}))", f"math.log(1 + abs({a}))", f"math.hypot({a}, {b})",
+        f"math.atan2({a}, 0.5 + abs({b}))", f"(1 + abs({a})) ** math.sin({b})", f"sb.clamp({a}, -1, 2)",
+        f"math.asin(0.9 * math.sin({a}))", f"math.tan(math.cos({a}))", f"sb.smoothstep(2, -1, {a})",
+        f"sb.mix({a}, {b}, 0.3)", f"sb.noise({a}, {b})", f"sb.hsv({a} / 6, 0.8, 1).g",
+        f"sb.rotate(sb.vec2({a}, 1), {b}).y", f"sb.normalize(sb.vec3({a}, {b}, 1)).x",
+        f"abs(sb.fract({a}) - 0.5)", f"abs(math.fmod({a}, 2) ** 2 - 2 * abs(math.fmod({a}, 2)))",
+        f"sb.sample(grid, {a} % 1 * (1 - {a} % 1), y)", f"math.sqrt(0.1 + abs({a}))",
+    ]  # fmt: skip
+    return forms[rng.integers(len(forms))]
+
+
+@pytest.mark.parametrize("seed", seeds(12))
+def test_generated_arithmetic_is_the_same_in_python_in_lockstep_and_on_opengl(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    text = (
+        f"def mine(x, y, t, grid):\n    u = y\n    for _ in range({rng.choice(['2', 'int(x)'])}):\n"
+        f"        u = {smooth(rng, 1)}\n    return 0.5 + 0.5 * math.sin({smooth(rng)} + u), 0, 0\n"
+    )
+    mine, grid = written(tmp_path / "mine.py", text), rng.random((3, 5), np.float32)
+    time = float(rng.choice([0.7, 500_000.3]))
+    right = [255 * mine((col + 0.5) / 8, 1.5 / 8, time, grid)[0] for col in range(37)]
+    np.testing.assert_allclose(shaded(mine, grid, time=time), right, atol=1.05, err_msg=text)
+    need_opengl()
+    with compute.using(Gl(1)) as device:
+        np.testing.assert_allclose(shaded(mine, grid, time=time), right, atol=1.05, err_msg=text)
+    assert device.passes == 1, text
+
+
+@pytest.mark.parametrize("seed", seeds(40))
 def test_a_generated_shader_gives_what_python_does(tmp_path, seed):
     text = generated(rng := np.random.default_rng(seed))
     mine, start = written(tmp_path / "mine.py", text), rng.integers(0, 9, (2, 37))
