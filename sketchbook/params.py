@@ -252,6 +252,8 @@ class Point(Knob[tuple[float, float]]):
         self, default: tuple[float, float], low: float = 0.0, high: float = 2.0, *, help: str = ""
     ) -> None:
         self.low, self.high = float(low), float(high)
+        if not -math.inf < low <= high < math.inf:
+            raise SketchbookError("A point needs a range from low to high: Point((1, 0.5), 0, 2).")
         super().__init__(default, help=help)
 
     def parse(self, raw: Any, *, clamp: bool = False) -> Value:

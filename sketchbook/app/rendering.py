@@ -120,6 +120,11 @@ def render(
     else:
         usual = whole - start if whole > start else VIDEO_SECONDS
     count = arguments.length(frames, seconds, plan.fps) or max(round(usual * plan.fps), 1)
+    if count > arguments.LONGEST_SECONDS * plan.fps:
+        raise SketchbookError(
+            f"This lasts {usual:,.0f} seconds, and a render at most {arguments.LONGEST_SECONDS:,}."
+            " Give --seconds."
+        )
     if cluster and device == "auto":  # What suits this machine says nothing of the workers.
         device = "cpu"
     use_device(device, threads, plan, library, pen)

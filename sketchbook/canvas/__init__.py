@@ -37,6 +37,7 @@ from sketchbook.ports import Remarks
 
 Color = str | Sequence[float]
 MOST_SAMPLES = 64
+LARGEST_AMOUNT, LARGEST_VALUE = 1e6, 1e30
 
 
 class Canvas:
@@ -139,8 +140,10 @@ class Canvas:
         unless it is to `repeat`, mirrored. The `walls` of a pool stand in it. It is worked out at a
         `scale` of the canvas's size.
         """
-        if not (index >= 1 and depth >= 0):
-            raise SketchbookError("Water needs an index of 1 or more and a depth of 0 or more.")
+        _check_within(1, LARGEST_AMOUNT, index=index)
+        _check_within(0, LARGEST_AMOUNT, depth=depth)
+        _check_within(-LARGEST_AMOUNT, LARGEST_AMOUNT, caustics=caustics, swell=swell)
+        _check_within(-LARGEST_VALUE, LARGEST_VALUE, relief=relief)
         with self.workspace.in_use():
             above = None if sky is None else _a_picture(sky).bound()
         below = None if floor is None else self._pixels(floor)
@@ -160,7 +163,8 @@ class Canvas:
 
         It is cut away where `mask`, a grid that spans the canvas, is under a half.
         """
-        if low == high or not relief:
+        _check_within(-LARGEST_VALUE, LARGEST_VALUE, low=low, high=high, relief=relief)
+        if not relief * (float(high) - float(low)):
             raise SketchbookError("A surface's low and high must differ, and its relief not be 0.")
         surface_plot.draw(
             self.compositor, height, (0.0, 0.0, *self.size), float(relief),
@@ -176,8 +180,7 @@ class Canvas:
         """A fluid's dye, as `light` on a dark background or as a `stain` on a bright one."""
         if look not in dye.LOOKS:
             raise unknown("look", look, dye.LOOKS)
-        if not min(exposure, shading, glow) >= 0:
-            raise SketchbookError("dye needs an exposure, shading and glow of 0 or more.")
+        _check_within(0, LARGEST_AMOUNT, exposure=exposure, shading=shading, glow=glow)
         amounts = float(exposure), float(shading), float(glow)
         dye.draw(self.compositor, fluid, look, rgb(background), *amounts, blend, opacity)
 
@@ -321,6 +324,12 @@ def _a_picture(picture: Picture) -> Picture:
     if not isinstance(picture, Picture):
         raise SketchbookError(f"Expected an sb.Picture, not {type(picture).__name__}.")
     return picture
+
+
+def _check_within(least: float, most: float, **amounts: float) -> None:
+    for name, amount in amounts.items():
+        if not least <= amount <= most:
+            raise SketchbookError(f"{name} runs from {least:g} to {most:g}, not {amount}.")
 
 
 def _a_scale(scale: float) -> float:

@@ -149,7 +149,7 @@ def shift(x: float, y: float, t: float, picture: Any, by: Any) -> Any:
 
 
 def channel(x: float, y: float, t: float, picture: Any, weights: Any) -> Any:
-    return vec3(sum(sample(picture, x, y) * weights))
+    return vec3(sum(_light(picture, x, y) * weights))
 
 
 def opacity(x: float, y: float, t: float, picture: Any, share: Any) -> Any:

@@ -26,7 +26,7 @@ from sketchbook.params import rgba
 
 Amount: TypeAlias = "float | Picture"
 """A number, or a picture whose brightness gives one at each place."""
-LONGEST_CHAIN = 24
+LONGEST_CHAIN, MOST_IN_A_PASS, LONGEST_OVER_PASSES = 24, 256, 128
 
 
 class Picture:
@@ -38,7 +38,8 @@ class Picture:
         canvas.image(canvas.previous.zoom(1.02).rotate(0.01).kaleid(6).hue(0.01))
     """
 
-    _depth = 0
+    _depth = _count = _length = 0
+    """Operations in a row in its last pass; all of that pass's; and in a row through every pass."""
 
     def __init__(self, source: PictureSource, fit: str = "cover") -> None:
         self._stored = StoredPicture(source, fit)
@@ -157,7 +158,7 @@ class Picture:
         return with_amounts(ops.colorama, self, amount)
 
     def channel(self, name: str) -> Picture:
-        """One of `r`, `g`, `b` and `a`, as a grey."""
+        """One of `r`, `g`, `b` and `a`, as an opaque grey. What is see-through counts as black."""
         if name not in tuple("rgba"):
             raise unknown("channel", name, "rgba")
         return self.apply(ops.channel, [float(name == each) for each in "rgba"])
@@ -266,7 +267,14 @@ class _Computed(Picture):
 class _Shaded(_Computed):
     def __init__(self, function: Callable[..., Any], args: tuple[Any, ...]) -> None:
         self._function, self._args = function, args
-        self._depth = 1 + max((arg._depth for arg in args if isinstance(arg, Picture)), default=0)
+        read = [arg for arg in args if isinstance(arg, Picture)]
+        self._depth = 1 + max((each._depth for each in read), default=0)
+        self._count, self._length = 1 + sum(each._count for each in read), _length_after(read)
+        if self._count > MOST_IN_A_PASS:
+            raise SketchbookError(
+                f"A chain has at most {MOST_IN_A_PASS} operations in one pass, and a picture counts"
+                " each time that it is used. Put `baked()` after one that is used again."
+            )
         if self._depth > LONGEST_CHAIN:
             raise SketchbookError(
                 f"A chain has at most {LONGEST_CHAIN} operations in a row. Put `baked()` in between,"
@@ -286,7 +294,7 @@ class _Made(_Computed):
     """Takes passes of its own, which are made once a frame however often it is used."""
 
     def __init__(self, make: Callable[[Workspace, Bound], Bound], source: Picture) -> None:
-        self._make, self._source = make, source
+        self._make, self._source, self._length = make, source, _length_after([source])
 
     def bound(self) -> Bound:
         space = Workspace.current()
@@ -338,8 +346,17 @@ def _checked(picture: Any) -> Picture:
     return picture
 
 
+def _length_after(pictures: list[Picture]) -> int:
+    if (length := 1 + max((each._length for each in pictures), default=0)) > LONGEST_OVER_PASSES:
+        raise SketchbookError(
+            f"Even with `baked()`, a chain has at most {LONGEST_OVER_PASSES} operations in a row."
+            " For feedback, start from `canvas.previous`."
+        )
+    return length
+
+
 def _within(name: str, value: Any, most: float) -> float:
-    if isinstance(value, Picture) or not 0 <= value <= most:
+    if not isinstance(value, int | float | np.number) or not 0 <= value <= most:
         raise SketchbookError(f"A picture's {name} is a number from 0 to {most}, not {value}.")
     return float(value)
 

@@ -17,6 +17,7 @@ from sketchbook.compute.shaders import checked_arguments
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.media import live_pictures
 from sketchbook.media.clips import Clip
+from sketchbook.media.images import MAX_PIXELS
 
 FITS = ("cover", "contain")
 Size = tuple[int, int]
@@ -98,8 +99,13 @@ class StoredPicture:
             raise SketchbookError(
                 f"A picture has the shape (rows, cols, 3 or 4), not {values.shape}."
             )
-        image = Image.fromarray(values).convert("RGBA")
-        return np.asarray(image.resize(self._fitted(image.size, size)))
+        width, height = self._fitted((values.shape[1], values.shape[0]), size)
+        if width * height > MAX_PIXELS:
+            raise SketchbookError(
+                f"To {self._fit} the canvas, an array of {values.shape} would be {width}x{height},"
+                f" over {MAX_PIXELS // 10**6} megapixels. Give it more of the canvas's shape."
+            )
+        return np.asarray(Image.fromarray(values).convert("RGBA").resize((width, height)))
 
     def _place(self, rgba: np.ndarray, size: Size) -> None:
         top, left, box = centred(rgba.shape[1::-1], size)

@@ -85,7 +85,7 @@ class _FileBeat:
 class FileAudio:
     def __init__(self, source: Source, port: Port) -> None:
         self._port, self._offset = port, source.options.get("start", 0.0)
-        if not abs(self._offset) < 1e6:
+        if isinstance(self._offset, str) or not abs(self._offset) < 1e6:
             raise SketchbookError("The start of the sound is a time in seconds, such as 30.")
         self._file = SoundFile(source.address)
         self._analyser, self._teller = Analyser(), _Teller(port)

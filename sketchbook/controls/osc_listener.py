@@ -31,7 +31,7 @@ _SYNONYMS = bytes.maketrans(b"SI", b"sT")  # python-osc knows neither symbols no
 class OscListener:
     def __init__(self, source: Source, port: Port) -> None:
         self._port, self._offset = port, source.options.get("offset", 0.0)
-        if not abs(self._offset) <= FARTHEST_AHEAD:
+        if isinstance(self._offset, str) or not abs(self._offset) <= FARTHEST_AHEAD:
             raise SketchbookError(f"The OSC offset is in seconds, within ±{FARTHEST_AHEAD:g}.")
         self._socket = _bind(source.address)
         self._shares_tempo = bool(source.options.get("link"))

@@ -34,7 +34,7 @@ class Fluid(Walled):
     def __init__(self, rows: int, cols: int, edges: str = "closed", fine: int = 4) -> None:
         if edges not in EDGES:
             raise unknown("edges", edges, EDGES)
-        if min(rows, cols) < 4 or fine < 1 or rows * cols * fine * fine > MOST_CELLS:
+        if not (min(rows, cols) >= 4 and fine >= 1 and rows * cols * fine * fine <= MOST_CELLS):
             raise SketchbookError(
                 f"A fluid has 4 or more cells a side, and from 1 to {MOST_CELLS:,} of dye,"
                 f" not {rows} by {cols} with dye {fine} times as fine."
@@ -54,7 +54,10 @@ class Fluid(Walled):
     @classmethod
     def covering(cls, size: Place, rows: int = 120, edges: str = "closed", fine: int = 4) -> Self:
         """A fluid of so many rows that fills a world of this `size`."""
-        return cls(rows, max(round(rows * size[0] / size[1]), 4), edges, fine)
+        if not (min(size) > 0 and sum(size) < math.inf):
+            raise SketchbookError(f"A fluid covers a width and a height above 0, not {size}.")
+        cols = rows * size[0] / size[1]
+        return cls(rows, max(round(cols), 4) if math.isfinite(cols) else rows, edges, fine)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_spares": ()}
@@ -123,8 +126,8 @@ class Fluid(Walled):
             )
         self._build()
         self.time += dt
-        grid, steps = self._grid, min(math.ceil(dt / LONGEST_STEP), MOST_STEPS)
-        dt, wind = float(dt) / max(steps, 1), _within(wind, -FASTEST, FASTEST)
+        grid, steps = self._grid, math.ceil(min(dt / LONGEST_STEP, MOST_STEPS))
+        dt, wind = _within(dt, 0, 1e6) / max(steps, 1), _within(wind, -FASTEST, FASTEST)
         for _ in range(steps):
             if swirl or buoyancy:
                 grid.push(
@@ -160,7 +163,7 @@ class Fluid(Walled):
     def swell(self, at: Place, area: float) -> None:
         """Push the dye aside from a place in the next step, as a drop of that area would."""
         check_finite("A swelling", at, None, area)
-        x, y = (float(part) * self.rows + 0.5 for part in at)
+        x, y = (_within(part, -99, 99) * self.rows + 0.5 for part in at)
         self._swellings = [
             *self._swellings[-31:],
             (x, y, _within(area, 0, 1) * self.rows**2 / math.pi),

@@ -14,6 +14,8 @@ Place = Sequence[float] | np.ndarray
 FASTEST = 1.4
 """With the pool's Courant number of 0.5, this keeps the fastest cell under 1/√2."""
 EDGE_CELLS = 3.0
+FARTHEST = 1e9
+"""In canvas heights. Its square in cells still fits in 32 bits."""
 
 
 def check_finite(what: str, at: Any, to: Any, *others: float) -> None:
@@ -65,9 +67,10 @@ class Obstacles:
     ) -> None:
         check_finite("A wall, lens or eraser", at, to, radius)
         rows, cols = self.solid.shape
-        ends = np.array([at, at if to is None else to], np.float32) * rows - 0.5
+        places = np.clip([at, at if to is None else to], -FARTHEST, FARTHEST)
+        ends = places.astype(np.float32) * rows - 0.5
         # Any thinner, and a slanting wall would leak between its cells.
-        radius = max(radius * rows, 0.75)
+        radius = max(min(radius, FARTHEST) * rows, 0.75)
         margin = math.ceil(radius + EDGE_CELLS)
         left, top = np.clip(ends.min(axis=0) - margin, 0, (cols, rows)).astype(int)
         right, bottom = np.clip(ends.max(axis=0) + margin + 1, 0, (cols, rows)).astype(int)

@@ -133,6 +133,7 @@ class _Composer:
 
     def _add_effects(self, show: Show, texts: list[str]) -> None:
         for text in texts:
+            check_show(show)  # Each name takes longer to find, so too many are refused early.
             target, _, sketch = text.rpartition("=")
             taken = [MASTER, *(layer.name for scene in show.all_scenes for layer in scene.layers)]
             effect = LayerPlan(_free_name(sketch, taken), without_home(sketch), on=target or MASTER)

@@ -1,11 +1,13 @@
 """Chains of operations, feedback and alpha, against numpy and SciPy."""
 
 import colorsys
+import inspect
 import itertools
 import math
 
 import numpy as np
 import pytest
+from generated import dealt, seeds
 from scipy import ndimage
 from shows import write
 
@@ -51,7 +53,7 @@ RIGHT = {
     "invert().brightness(0.5)": (1 - PHOTO) / 2,
     "contrast(2).levels(0.2, 0.6)": (0.2 + 0.4 * (2 * PHOTO - 0.5)).clip(0, 1),
     "posterize(2)": PHOTO.round(),
-    "tint('#ff800080').channel('g')": PHOTO[..., [1, 1, 1]] * 128 / 255,
+    "tint('#ff800080').channel('g')": PHOTO[..., [1, 1, 1]] * (128 / 255) ** 2,
     "opacity(0.25).over(other)": PHOTO / 4 + OTHER * 0.75,
     "mix(other, 0.25)": PHOTO * 0.75 + OTHER / 4,
     "add(other, 0.5)": (PHOTO + OTHER / 2).clip(0, 1),
@@ -111,24 +113,97 @@ def red_of(row, col, grid, picture):
     return sb.sample(picture, 0.3, 0.3).r
 
 
-STEPS = [
-    "zoom(n + 0.5)", "rotate(n)", "kaleid(5)", "hue(n)", "invert()", "blur(n / 30)", "bloom()", "edges()",
-    "split()", "luma(n)", "opacity(n)", "screen(sb.osc())", "warp(sb.clouds())", "colorama()", "delay()",
-    "zoom(sb.voronoi())", "over(sb.shape())", "threshold()", "shift()", "repeat(2, 3, n)", "zoom(0)",
-    "hue(math.nan)", "scroll(math.inf)",
-]  # fmt: skip
+SOURCES = sb.osc, sb.clouds, sb.voronoi, sb.shape, sb.gradient, sb.solid
+OPERATIONS = [
+    method
+    for name, method in vars(sb.Picture).items()
+    if name[0] != "_" and callable(method) and method.__annotations__["return"] == "Picture"
+]
+MOVING = "zoom", "rotate", "scroll", "repeat", "kaleid", "pixelate", "warp"
+EXTREMES = 0, -1, 1e-30, 1e30, -1e30, 1e300, 10**30, math.inf, -math.inf, math.nan
+BOUNDED = {"blur": "radius", "bloom": "radius", "delay": "seconds", "baked": "scale"}
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_any_chain_gives_a_valid_picture(seed):
-    rng, picture = np.random.default_rng(seed), sb.Picture(PHOTO)
-    for step in rng.choice(STEPS, 4):
-        picture = eval(f"p.{step}", {"p": picture, "n": rng.random(), "sb": sb, "math": math})
-    canvas = sb.Canvas((37, 23))
-    canvas.compositor.show_alpha(True)
-    canvas.begin(0, 1 / 60, 0)
-    canvas.image(picture)
+def faded(x, y, t, picture, share):
+    return sb.sample(picture, x, y).bgra * share
+
+
+def any_arguments(function, rng, is_extreme):
+    def number(usual):
+        if is_extreme and rng.random() < 0.5:
+            return EXTREMES[rng.integers(len(EXTREMES))]
+        return (usual if isinstance(usual, float) and usual else 0.7) * rng.uniform(0.5, 1.5)
+
+    def other():
+        return [sb.Picture(OTHER), sb.osc(2, color=0.2), sb.shape(5, 0.4, 0.3)][rng.integers(3)]
+
+    def argument(name, kind, usual):
+        if name == BOUNDED.get(function.__name__):
+            return rng.choice([0, 1e-30, 1]) if is_extreme else rng.uniform(0.5, 1) * usual
+        if "Amount" in kind or "float | Picture" in kind:
+            is_picture = rng.random() < 0.25
+            return other().levels(number(usual), number(usual)) if is_picture else number(usual)
+        return {
+            "color": tuple(rng.random(4).tolist()), "name": str(rng.choice([*"rgba"])),
+            "path": write("curves.cube", "LUT_1D_SIZE 2\n1 0 0.2\n0 1 0.7\n"),
+            "function": faded, "args": rng.random(),
+        }.get(name) or (other() if kind == "Picture" else number(usual))  # fmt: skip
+
+    given = inspect.signature(function).parameters.values()
+    return [argument(p.name, str(p.annotation), p.default) for p in given if p.name != "self"]
+
+
+def any_chain(seed, is_extreme):
+    """A source, and operations with their arguments."""
+    rng, (source,) = np.random.default_rng(seed), dealt([*SOURCES, None], 1, seed)
+    first = source(*any_arguments(source, rng, is_extreme)) if source else sb.Picture(PHOTO)
+    return first, [(f, any_arguments(f, rng, is_extreme)) for f in dealt(OPERATIONS, 4, seed)]
+
+
+def light_of(picture, blend="over"):
+    """Before it is packed into bytes, where NaN would not show."""
+    (canvas := sb.Canvas((37, 23))).compositor.show_alpha(True)
+    canvas.begin(0.5, 1 / 60, 1)
+    canvas.image(sb.solid((0.5, 0.2, 0.9, 0.5)), opacity=blend != "over")
+    canvas.image(picture, blend=blend)
     assert (levels(canvas)[..., :3] <= levels(canvas)[..., 3:]).all()
+    return np.dstack([sb.to_numpy(plane) for plane in canvas.compositor._light])
+
+
+@pytest.mark.parametrize("seed", seeds(math.ceil(len(OPERATIONS) / 4)))
+def test_any_chain_gives_a_valid_picture(seed):
+    picture, steps = any_chain(seed, is_extreme=True)
+    for operation, args in steps:
+        picture = operation(picture, *args)
+    light = light_of(picture, *dealt(BLENDS, 1, seed))
+    assert light.min() >= 0 and light.max() <= 1 + 1e-6, steps
+    assert (light[..., :3] <= light[..., 3:] + 1e-6).all(), steps
+
+
+def within_range(x, y, t, picture):
+    return sb.clamp(sb.sample(picture, x, y))
+
+
+def nearest_pixel(x, y, t, picture):
+    col, row = sb.clamp(math.floor(x * 23), 0, 36), sb.clamp(math.floor(y * 23), 0, 22)
+    return sb.sample(picture, (col + 0.5) / 23, (row + 0.5) / 23)
+
+
+@pytest.mark.parametrize("seed", seeds(math.ceil(len(OPERATIONS) / 4)))
+def test_any_chain_is_the_same_fused_or_not(seed):
+    """`baked` clamps, and has values only at pixels. With both done alike, rounding is what is left.
+
+    That can carry a few pixels over a threshold.
+    """
+    first, steps = any_chain(seed, is_extreme=False)
+    fused = apart = first
+    for operation, args in steps:
+        fused, apart = fused.apply(within_range), apart.baked()
+        if operation.__name__ in MOVING or (operation.__name__ == "baked" and args[0] < 1):
+            fused, apart = fused.apply(nearest_pixel), apart.apply(nearest_pixel)
+        fused, apart = operation(fused, *args), operation(apart, *args)
+    gaps = np.abs(light_of(fused) - light_of(apart)).max(axis=2)
+    assert np.mean(gaps > 1 / 255) < 0.01, steps
 
 
 def test_a_chain_is_the_same_fused_or_not():

@@ -36,7 +36,7 @@ class Buffers:
 
     def prepare(self, gl: Any, of: Pass, size: tuple[int, int]) -> None:
         """A buffer that is new, or of another size, is clear."""
-        kind, texture = "f4" if of.is_float else "f1", self.texture(of.target)
+        kind, texture = of.dtype, self.texture(of.target)
         if texture is None or (texture.size, texture.dtype) != (size, kind):
             self._frames.pop(of.target, None)
             self._frames[of.target] = [self._new_frame(gl, size, kind)]
@@ -52,22 +52,28 @@ class Buffers:
     def _new_frame(self, gl: Any, size: tuple[int, int], kind: str) -> Any:
         held = [frame.color_attachments[0] for each in self._frames.values() for frame in each]
         sizes = [(size, kind), *((texture.size, texture.dtype) for texture in held)]
-        largest = gl.info["GL_MAX_TEXTURE_SIZE"]
-        if max(size) > largest or sum(4 * math.prod(s) * int(k[1]) for s, k in sizes) > MOST_BYTES:
-            raise SketchbookError(
-                f"A buffer's sides run up to {largest:,} pixels here, and a shader's buffers up to"
-                f" {MOST_BYTES >> 30} GB. This one would be {size[0]}x{size[1]}."
-            )
+        check_room(gl, sizes)
         frame = gl.framebuffer(gl.texture(size, 4, dtype=kind))
         frame.clear()
         return frame
+
+
+def check_room(gl: Any, sizes: list[tuple[tuple[int, int], str]]) -> None:
+    """For buffers of these sizes and kinds."""
+    largest, (width, height) = gl.info["GL_MAX_TEXTURE_SIZE"], max((s for s, _ in sizes), key=max)
+    total = sum(4 * math.prod(size) * int(kind[1]) for size, kind in sizes)
+    if max(width, height) > largest or total > MOST_BYTES:
+        raise SketchbookError(
+            f"A buffer's sides run up to {largest:,} pixels here, and a shader's buffers up to"
+            f" {MOST_BYTES >> 30} GB. The largest would be {width:.10g}x{height:.10g}."
+        )
 
 
 def size_of(of: Pass, canvas: tuple[int, int], values: dict[str, Any]) -> tuple[int, int]:
     known = values | {"WIDTH": canvas[0], "HEIGHT": canvas[1]}
     try:
         width, height = (max(int(_value(_parsed(text), known)), 1) for text in of.size)
-    except (SyntaxError, LookupError, ArithmeticError, TypeError, ValueError):
+    except (SyntaxError, LookupError, ArithmeticError, TypeError, ValueError, RecursionError):
         raise SketchbookError(f"Cannot work out the size {' by '.join(of.size)[:200]}.") from None
     return width, height
 

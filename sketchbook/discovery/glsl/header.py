@@ -32,5 +32,5 @@ def header_of(text: str) -> Header:
         return Header(None, False)
     first = re.match(r"\s*(?://+|/\*+)\s*([^\n]*?)\s*(?:\*/|\n)", text)
     return Header(
-        first[1] if first else "", bool(re.search(r'(?m)^\s*#iChannel\d\s+"input"', text))
+        first[1] if first else "", bool(re.search(r'(?m)^[ \t]*#iChannel\d\s+"input"', text))
     )

@@ -7,7 +7,15 @@ from typing import Any
 
 from sketchbook.colors import rgba
 from sketchbook.discovery.glsl import shader as shaders
-from sketchbook.discovery.glsl.shader import Channel, Line, Pass, Shader, as_it_is
+from sketchbook.discovery.glsl.shader import (
+    MOST_PASSES,
+    Channel,
+    Line,
+    Pass,
+    Shader,
+    as_it_is,
+    whole,
+)
 from sketchbook.discovery.loader import SketchError
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.params import Choice, Color, Param, Point
@@ -59,8 +67,17 @@ def fill(shader: Shader, header: dict[str, Any], read: Callable[[str], list[Line
             shader.add_picture(name, each["PATH"])
             channels[name] = Channel(shaders.TEXTURE, name)
         place, kept = "PASSES", _by_name(header.get("PERSISTENT_BUFFERS"))
-        shader.passes = [_pass(each, kept, channels) for each in header.get("PASSES") or [{}]]
-    except (SketchbookError, LookupError, TypeError, ValueError, AttributeError) as error:
+        if len(passes := header.get("PASSES") or [{}]) > MOST_PASSES:
+            raise SketchbookError(f"a shader has at most {MOST_PASSES} passes.")
+        shader.passes = [_pass(each, kept, channels) for each in passes]
+    except (
+        SketchbookError,
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        OverflowError,
+    ) as error:
         cause = f"it needs {error}" if isinstance(error, KeyError) else error
         line = shader.text.count("\n", 0, max(shader.text.find(f'"{place}"'), 0)) + 1
         raise SketchError(f"{shader.path}:{line}: in {place}, {cause}") from None
@@ -132,7 +149,7 @@ def _add_knob(shader: Shader, name: str, entry: dict[str, Any], code: str) -> No
     elif kind == "long" and entry.get("VALUES"):
         labels = [str(label) for label in entry.get("LABELS") or entry["VALUES"]]
         choices = {
-            f"{label} ({value})" if labels.count(label) > 1 else label: int(value)
+            f"{label} ({value})" if labels.count(label) > 1 else label: whole(value)
             for label, value in zip(labels, entry["VALUES"], strict=False)
         }
         usual = next(
@@ -141,7 +158,7 @@ def _add_knob(shader: Shader, name: str, entry: dict[str, Any], code: str) -> No
         shader.knobs[name] = Choice(usual, choices, help=text)
         shader.converters[name] = lambda label, size: choices[label]
     else:
-        number: Any = int if kind == "long" else float
+        number: Any = whole if kind == "long" else float
         ends = [number(entry.get("MIN", 0)), number(entry.get("MAX", 1))]
         usual = number(min(max(0, min(ends)), max(ends)) if start is None else start)
         low, high = min(*ends, usual), max(*ends, usual)

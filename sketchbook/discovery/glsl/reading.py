@@ -7,16 +7,25 @@ from pathlib import Path
 
 from sketchbook.discovery.glsl import isf, toy
 from sketchbook.discovery.glsl.header import decoded, header_of
-from sketchbook.discovery.glsl.shader import Line, Shader, lines_of
+from sketchbook.discovery.glsl.shader import MOST_PASSES, Line, Shader, lines_of
 from sketchbook.discovery.loader import SketchError, Sources
 from sketchbook.errors import SketchbookError
 
-MOST_LINES, MOST_PASSES = 50_000, 64
+MOST_LINES, MOST_BYTES = 50_000, 4 << 20
 _INCLUDE = re.compile(r'\s*#\s*include\s+"(?:file://)?([^"]+)"')
 
 
 def read_shader(path: Path, sources: Sources) -> Shader:
-    text = decoded(sources(""))
+    def text_of(name: str) -> str:
+        content = sources(name)
+        if len(content) > MOST_BYTES or content.count(b"\n") > MOST_LINES:
+            raise SketchError(
+                f"{path.parent / name if name else path}:1: a shader has at most {MOST_LINES:,}"
+                f" lines, and {MOST_BYTES >> 20} MB in a file."
+            )
+        return decoded(content)
+
+    text = text_of("")
     try:
         header = header_of(text)
     except json.JSONDecodeError as error:
@@ -32,7 +41,7 @@ def read_shader(path: Path, sources: Sources) -> Shader:
     def read(name: str, included: set[str] | None = None) -> list[Line]:
         """Each file is included once."""
         included, lines = {name} if included is None else included, list[Line]()
-        own = decoded(sources(name)) if name else text
+        own = text_of(name) if name else text
         for line in lines_of(path.parent / name if name else path, own):
             if not (found := _INCLUDE.match(line.text)):
                 lines.append(line)

@@ -7,7 +7,7 @@ import numpy as np
 
 from sketchbook import compute
 from sketchbook.compute.gl.dual import PACKED, DualArray
-from sketchbook.discovery.glsl.buffers import Buffers, size_of
+from sketchbook.discovery.glsl.buffers import Buffers, check_room, size_of
 from sketchbook.discovery.glsl.programs import Program
 from sketchbook.discovery.glsl.shader import BUFFER, Channel, Line, Pass, Shader
 
@@ -71,6 +71,9 @@ class Renderer:
     ) -> None:  # fmt: skip
         """With `below`, only the share `sb_mix` of the result is laid over that."""
         sizes = [size_of(each, onto.texels, values) for each in self._passes]
+        # Before any is made, as the first few could take all the memory.
+        wanted = {p.target: (size, p.dtype) for p, size in zip(self._passes, sizes, strict=True)}
+        check_room(gl, [*wanted.values()])
         lasting = {each.target for each in self._passes if each.is_persistent}
         for each, size in zip(self._passes, sizes, strict=True):
             if each.is_persistent:

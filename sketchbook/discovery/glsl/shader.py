@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from sketchbook.errors import SketchbookError
 from sketchbook.params import File, Knob
 from sketchbook.sketch import Input
 
+MOST_PASSES = 64
 BUFFER, LAYER, BELOW, ARRIVING, TEXTURE = "buffer", "layer", "below", "arriving", "texture"
 SOUND, WAVEFORM, SPECTRUM = "sound", "waveform", "spectrum"
 """What a sampler reads. A LAYER or a TEXTURE is a connection or a file: the first is fitted to the
@@ -43,6 +45,10 @@ class Pass:
     is_persistent: bool = False
     vertex_lines: list[Line] = field(default_factory=list)
 
+    @property
+    def dtype(self) -> str:
+        return "f4" if self.is_float else "f1"
+
 
 @dataclass
 class Shader:
@@ -75,6 +81,12 @@ class Shader:
 
 def lines_of(path: Path, text: str) -> list[Line]:
     return [Line(path, number, line) for number, line in enumerate(text.split("\n"), 1)]
+
+
+def whole(number: Any) -> int:
+    if not -(1 << 31) <= float(number) < 1 << 31:
+        raise SketchbookError(f"GLSL's whole numbers have 32 bits, which cannot hold {number}")
+    return int(number)
 
 
 def as_it_is(value: Any, size: tuple[int, int]) -> Any:

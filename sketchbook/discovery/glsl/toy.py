@@ -17,6 +17,7 @@ from sketchbook.discovery.glsl.shader import (
     Pass,
     Shader,
     as_it_is,
+    whole,
 )
 from sketchbook.discovery.kinds import is_glsl
 from sketchbook.discovery.loader import SketchError
@@ -40,7 +41,7 @@ _UNIFORM = re.compile(
     r"\s*uniform\s+(?:(?:high|medium|low)p\s+)?(\w+)\s+(\w+)\s*(?:=([^;]*))?;\s*(?://\s*(.*?)\s*$)?"
 )
 _NUMBER = r"(?<![\w.])[-+]?(?:\d+(?:\.(?!\.)\d*)?|\.\d+)(?:e[-+]?\d+)?"
-_RANGE = re.compile(rf"({_NUMBER})\s*\.\.\s*([-+]?[\d.]+)")
+_RANGE = re.compile(rf"({_NUMBER})\s*\.\.\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)")
 
 
 def fill(shader: Shader, read: Callable[[str], list[Line]]) -> None:
@@ -171,7 +172,7 @@ def _knob(kind: str, start: list[float], remark: str) -> Knob | None:
     if kind == "bool":
         return Param(bool(start[0]), help=text)
     if kind == "int":
-        return Param(int(start[0]), int(low), int(high), help=text)
+        return Param(whole(start[0]), whole(low), whole(high), help=text)
     if kind == "float":
         return Param(float(start[0]), low, high, help=text)
     if kind == "vec2":

@@ -48,7 +48,9 @@ def text_mask(
         raise SketchbookError("at, size and fit place a mask on a canvas. Add within=world.size.")
     if not isinstance(rows, int | np.integer) or not 8 <= rows <= 16_384:
         raise SketchbookError(f"A mask has 8 to 16,384 rows, not {rows}.")
-    if within is not None and (np.shape(within) != (2,) or not np.all(np.greater(within, 0))):
+    if within is not None and not (
+        np.shape(within) == (2,) and all(0 < side <= FARTHEST for side in within)
+    ):
         raise SketchbookError(f"within is a width and a height, as world.size is, not {within}.")
     width = 1.0 if within is None else within[0] / within[1]
     block, em, x, y = placed(text, at, size, font, align, fit, width)
