@@ -292,6 +292,12 @@ class Tempo(_Request, frozen=True):
     bpm: float
 
 
+class Flip(_Request, frozen=True):
+    """Turn a switch of the master's over, or take its next choice. Two in one tick both count."""
+
+    name: str
+
+
 class Command(_Request, frozen=True):
     """One of `still`, `clip`, `tap`, `undo`, `next` and `previous` (scene)."""
 
@@ -310,5 +316,6 @@ Request = (
     | Learn
     | HeardBeat
     | Tempo
+    | Flip
     | Command
 )

@@ -41,7 +41,7 @@ class BeatKeeper:
         if not self._follows_music:
             self._follows_music = True
             self._tell(
-                f"The beat follows the music, at {heard.bpm:.0f} bpm. With --bpm it would not."
+                f"The beat follows the music, at {heard.bpm:.0f} bpm. To fix a tempo, give --bpm."
             )
         return _if_drifted(beat(heard.beat, heard.bpm), now)
 

@@ -4,6 +4,7 @@ import heapq
 import itertools
 import threading
 from collections.abc import Hashable
+from typing import cast
 
 from sketchbook import events as ev
 
@@ -17,6 +18,7 @@ class Inbox:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._waiting: dict[Hashable, Message] = {}
+        self._taken: dict[Hashable, Message] = {}
         self._timed: list[tuple[float, int, Message]] = []
         self._serial = itertools.count()
         self._presses, self._down = 0, False
@@ -35,12 +37,14 @@ class Inbox:
         with self._lock:
             while self._timed and self._timed[0][0] <= until:
                 self._add(heapq.heappop(self._timed)[2])
-            messages, self._waiting = list(self._waiting.values()), {}
-        return messages
+            self._taken, self._waiting = self._waiting, {}
+            return list(self._taken.values())
 
-    def has(self, message: Message) -> bool:
+    def latest_set(self, layer: str, name: str) -> ev.Set | None:
+        """Of those that wait, or were taken for the last tick, which may not have ended."""
+        key = ev.Set, layer, name
         with self._lock:
-            return message in self._waiting.values()
+            return cast(ev.Set | None, self._waiting.get(key) or self._taken.get(key))
 
     def _add(self, message: Message) -> bool:
         key = self._key(message)

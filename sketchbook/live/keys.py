@@ -17,30 +17,21 @@ _BY_PLACE = {first + n: key for first, row in _US_ROWS.items() for n, key in enu
 """By X11's key code, which no layout changes."""
 
 
-def _toggle(name: str) -> Callable[[ShowState], Message]:
-    return lambda show: ev.Set(ev.MASTER, name, not show.layers[-1].values[name])
-
-
-def _next_overlay(show: ShowState) -> Message:
-    following = {"off": "shown", "shown": "recorded", "recorded": "off"}
-    return ev.Set(ev.MASTER, "code", following[str(show.layers[-1].values["code"])])
-
-
 def _always(message: Message) -> Callable[[ShowState], Message]:
     return lambda show: message
 
 
 SHOW_KEYS: dict[str, tuple[str, Callable[[ShowState], Message]]] = {
-    "space": ("Pause", _toggle("freeze")),
+    "space": ("Pause", _always(ev.Flip("freeze"))),
     ".": ("One frame on, while paused", _always(ev.Fire(ev.MASTER, "step"))),
     "r": ("Restart", _always(ev.Fire(ev.MASTER, "restart"))),
     "s": ("Save a still", _always(ev.Command("still"))),
     "v": ("Start or stop recording", lambda show: ev.Record(not show.recording)),
     "k": ("Keep the last 30 seconds", _always(ev.Command("clip"))),
     "u": ("Undo the last edit, or change of layers", _always(ev.Command("undo"))),
-    "o": ("Source: shown, recorded, off", _next_overlay),
-    "e": ("Show or hide errors", _toggle("errors")),
-    "b": ("Blackout", _toggle("blackout")),
+    "o": ("Source: shown, recorded, off", _always(ev.Flip("code"))),
+    "e": ("Show or hide errors", _always(ev.Flip("errors"))),
+    "b": ("Blackout", _always(ev.Flip("blackout"))),
     "t": ("Tap the tempo", _always(ev.Command("tap"))),
     "right": ("Next scene", _always(ev.Command("next"))),
     "left": ("Previous scene", _always(ev.Command("previous"))),

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from sketchbook import events as ev
+from sketchbook.engine import master
 from sketchbook.engine.arranging import arranged
 from sketchbook.engine.library import Key
 from sketchbook.engine.plan import Show
@@ -37,7 +38,8 @@ from sketchbook.storage.take import TakeWriter
 
 HOLD_SECONDS = 0.2
 """After waiting so long for a tick, the host keeps the window, the desk and the sound going itself."""
-BLACKOUT = ev.Set(ev.MASTER, "blackout", True)
+UNDRAWN_SECONDS = 0.5
+"""On a crowded machine even empty ticks may never catch up, so after this long a frame is drawn."""
 
 
 class _Stopped(Exception):
@@ -99,6 +101,9 @@ class Performance(Host):
             feeds.keep_with(self._recent_frames.add)
 
     def send(self, message: Message, at: float | None = None) -> None:
+        if isinstance(message, ev.Flip):
+            now = self._asked_of_master(message.name)
+            message = ev.Set(ev.MASTER, message.name, master.following(message.name, now))
         if not self._inbox.put(message, at):
             self.report(
                 "flood", "Messages are coming faster than they can be played. Some are lost."
@@ -123,8 +128,10 @@ class Performance(Host):
         while not self.over:
             # To catch up, first leave out the drawing; if that is not enough, let time pass.
             budget = time.perf_counter() + max(self.dt, self.work_seconds)
+            draw_at = budget + max(UNDRAWN_SECONDS, self.work_seconds)
             while (
                 clock.lateness(self.index) > SLACK_SECONDS + self.dt
+                and time.perf_counter() < draw_at
                 and self.index + 1 != self.ticks
                 and not self.stopping.is_set()
             ):
@@ -192,7 +199,12 @@ class Performance(Host):
 
     @property
     def _is_black(self) -> bool:
-        return super()._is_black or self._inbox.has(BLACKOUT)
+        return super()._is_black or bool(self._asked_of_master("blackout"))
+
+    def _asked_of_master(self, name: str) -> ev.Value:
+        """What a master control will be, once the ticks have caught up with the performer."""
+        asked = self._inbox.latest_set(ev.MASTER, name)
+        return asked.value if asked else self.view.master[name]
 
     def _adopt(self, passed: ev.Reload | Show | Addition) -> None:
         try:
@@ -225,7 +237,7 @@ class Performance(Host):
                         self.tell(f"Back to the previous {sketch}")
                     else:
                         self._rolled_back.discard(sketch)
-                        self.tell(f"Playing the edited {sketch}")
+                        self.tell(f"Playing the edited {self._edited(sketch, revision)}")
                 case ev.Reshow() if event not in self._set.own_reshows:
                     for scene in self.view.outline.show.scenes:
                         self.problems.clear(scene_subject(scene.name))
@@ -236,6 +248,16 @@ class Performance(Host):
             self.tell(text)
         for text in played.errors:
             self.fault(text)
+
+    def _edited(self, sketch: str, revision: int) -> str:
+        """The sketch, or the files beside it if only they have changed."""
+        blobs, before = dict(self._library.blobs), self.view.outline.revision(sketch)
+        changed = [
+            name.removeprefix("@")
+            for (owner, at, name), blob in blobs.items()
+            if (owner, at) == (sketch, revision) and blobs.get((sketch, before, name), blob) != blob
+        ]
+        return f"{' and '.join(changed)}, in {sketch}" if changed and all(changed) else sketch
 
     def _mended(self, sketch: str) -> None:
         """A scene that is still broken says so again when it is next prepared."""

@@ -21,8 +21,9 @@ class Playback(Host):
         self._instances: list[object] = []
 
     def send(self, message: ev.Event | ev.Request, at: float | None = None) -> None:
-        if isinstance(message, ev.Set) and (message.layer, message.name) == (ev.MASTER, "freeze"):
-            self._paused = not self._paused
+        match message:
+            case ev.Flip("freeze") | ev.Set(ev.MASTER, "freeze"):
+                self._paused = not self._paused
 
     def tick(self) -> None:
         self._poll(self.index)

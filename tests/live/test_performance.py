@@ -1,6 +1,7 @@
 """How a live show answers requests. The tests tick it themselves."""
 
 import itertools
+import threading
 import time
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from screen import until
 from shows import FLAT, performing, write
 
 from sketchbook import events as ev
+from sketchbook.live import keys
 from sketchbook.live.inbox import Inbox
 
 SLOW = FLAT + "\n    def setup(self, world):\n        open('built', 'a').write('x')\n"
@@ -63,6 +65,49 @@ def test_tapping_sets_the_tempo_and_the_bar():
             for _ in range(12):
                 host.tick()
         assert (host.state().bpm, host.state().beat) == pytest.approx((150, 5))
+
+
+def test_every_press_of_a_key_counts_however_many_fall_in_one_tick():
+    with performing(write("flat.py", FLAT)) as host:
+        for presses, wanted in ("oobb", ("recorded", False)), ("oobbb", ("shown", True)):
+            for key in presses:
+                host.send(*keys.messages_for(key, host.state()))
+            host.tick(ev.Late(stepped=False))
+            assert (host.view.master["code"], host.view.master["blackout"]) == wanted
+
+
+def test_a_show_that_can_never_catch_up_still_draws():
+    class SlowerThanATick:
+        def poll(self, start, end):
+            time.sleep(3 * (end - start))
+
+        def close(self):
+            pass
+
+    with performing(write("flat.py", FLAT)) as host:
+        drawn, show = [], threading.Thread(target=host.run)
+        host.controls.append(SlowerThanATick())
+        host.watch(lambda frame: host.holding or drawn.append(host.index))
+        show.start()
+        try:
+            until(lambda: drawn and drawn[-1] > 10, "a frame, once it is far behind", patience=20)
+        finally:
+            host.stopping.set()
+            show.join()
+        assert len(drawn) < drawn[-1] - 2
+
+
+def test_an_edit_is_announced_by_the_file_that_changed():
+    sketch = FLAT.replace("import sketchbook", "import shade\nimport sketchbook")
+    write("shade.py", "DEPTH = 1")
+    with performing(write("flat.py", sketch)) as host:
+        host._reloader.start()
+        for name, text, said in (
+            ("shade.py", "DEPTH = 2", "Playing the edited shade.py, in flat.py"),
+            ("flat.py", sketch + "# edited", "Playing the edited flat.py"),
+        ):
+            write(name, text)
+            until(lambda said=said: host.tick() or host.state().notice == said, said)
 
 
 def test_a_flood_of_cues_builds_few_scenes():
