@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+MOST_NAMES = 40
+
 
 class SketchbookError(Exception):
     """Shown as it stands, with no traceback, so the text names the cause and the remedy."""
@@ -47,5 +49,7 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> SketchbookError:
     if nearest := get_close_matches(str(name), names, n=1):
         remedy = f"Did you mean {nearest[0]!r}?"
     else:
-        remedy = f"Choose from: {', '.join(names[:30])}." if names else "There are none."
+        more = f", and {len(names) - MOST_NAMES} more" if names[MOST_NAMES:] else ""
+        listed = ", ".join(names[:MOST_NAMES]) + more
+        remedy = f"Choose from: {listed}." if names else "There are none."
     return SketchbookError(f"Unknown {kind} {name!r}. {remedy}")

@@ -153,9 +153,8 @@ class Effect(Sketch):
     trail: Any = 0.0
 
     def apply(self, picture: Picture) -> Picture:
-        raise SketchbookError(
-            "An effect needs a method apply(self, picture) that returns a picture."
-        )
+        """The picture to show in its place."""
+        raise NotImplementedError
 
     @property
     def previous(self) -> Picture:

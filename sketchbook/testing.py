@@ -119,7 +119,8 @@ class Report:
             [
                 *self.problems,
                 *times,
-                f"{self.trials} trials, {count or 'no'} problem{'s' * (count != 1)}",
+                f"{self.trials} trial{'s' * (self.trials != 1)}, "
+                f"{count or 'no'} problem{'s' * (count != 1)}",
             ]
         )
 

@@ -91,5 +91,11 @@ def is_effect(path: Path) -> bool:
     return False
 
 
+def is_transition(path: Path) -> bool:
+    with suppress(ValueError, OSError):
+        return is_glsl(path) and _glsl_header(path).is_transition
+    return False
+
+
 def _glsl_header(path: Path) -> Header:
     return header_of(decoded(path.read_bytes()))

@@ -62,7 +62,7 @@ def load(path: Path, sources: Sources, seed: Sequence[int] = (0,)) -> Code:
     try:
         if is_glsl(path):
             return _glsl(path, sources, importer)
-        kind = kind_of(ast.parse(content := sources(""), str(path)))
+        kind = kind_of(tree := ast.parse(content := sources(""), str(path)))
         if kind.is_py5:
             return _plain_py5(path, kind, sources, importer)
         module = importer.run(path, content if kind != Kind.NONE else b"")
@@ -84,7 +84,14 @@ def load(path: Path, sources: Sources, seed: Sequence[int] = (0,)) -> Code:
         raise SketchError(
             f"{path}:1: a sketch has one subclass of sb.Sketch or sb.Effect, and this has {found}"
         )
-    return _declared(leaves[0], module, importer)
+    if issubclass(cls := leaves[0], Effect) and cls.apply is Effect.apply:
+        classes = (node for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
+        line = next((node.lineno for node in classes if node.name == cls.__name__), 1)
+        raise SketchError(
+            f"{path}:{line}: an effect needs a method apply(self, picture) that returns a picture."
+            " To draw instead, subclass sb.Sketch"
+        )
+    return _declared(cls, module, importer)
 
 
 def _plain_py5(path: Path, kind: Kind, sources: Sources, importer: "Importer") -> Code:
@@ -155,7 +162,7 @@ def blame(error: BaseException, path: Path) -> SketchbookError:
     cause = f"{type(error).__name__}: {error}".removesuffix(": ").removeprefix("Stuck: ")
     if isinstance(error, SyntaxError):
         place, cause = f"{error.filename or path}:{error.lineno or 1}", f"SyntaxError: {error.msg}"
-    elif isinstance(error, AttributeError) and error.name:
+    elif isinstance(error, AttributeError) and error.name and "Did you mean" not in cause:
         known = [name for name in dir(error.obj) if not name.startswith("_")]
         cause += "".join(
             f". Did you mean {name!r}?" for name in get_close_matches(error.name, known, 1)

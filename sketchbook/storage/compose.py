@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Struct
 
-from sketchbook.discovery.catalog import is_path
+from sketchbook.discovery.catalog import is_effect, is_path
 from sketchbook.discovery.loader import Code
 from sketchbook.engine import master
 from sketchbook.engine.buttons import MASTER_BUTTONS
@@ -136,6 +136,7 @@ class _Composer:
             check_show(show)  # Each name takes longer to find, so too many are refused early.
             target, _, sketch = text.rpartition("=")
             taken = [MASTER, *(layer.name for scene in show.all_scenes for layer in scene.layers)]
+            self._check_effect_exists(sketch)
             effect = LayerPlan(_free_name(sketch, taken), without_home(sketch), on=target or MASTER)
             self._check_is_effect(effect)
             if effect.on == MASTER:
@@ -150,6 +151,13 @@ class _Composer:
                     n for n, each in enumerate(scene.layers) if target in (each.name, each.on)
                 )
                 scene.layers.insert(last + 1, copy.deepcopy(effect))
+
+    def _check_effect_exists(self, name: str) -> None:
+        if is_path(name) or name in self._library.homes or Path(name).is_file():
+            return
+        paths = self._library.catalog.paths()
+        if name not in (path.stem for path in paths):
+            raise unknown("effect", name, (path.stem for path in paths if is_effect(path)))
 
     def _check_is_effect(self, effect: LayerPlan) -> None:
         # Only its user knows whether a Shadertoy shader's first channel is meant for a video.
@@ -240,6 +248,7 @@ class _Composer:
                 if not (sketch := table.effect or table.name):
                     raise SketchbookError('Say which, as in: effect = "kaleid"')
                 table.name = table.name if table.effect else ""
+                self._check_effect_exists(sketch)
                 read.append((effect := self._read_layer(sketch, on, table, folder), table))
                 self._check_is_effect(effect)
         return read

@@ -54,8 +54,9 @@ def read(path: Path, newest: int) -> dict[str, Any]:
 
 def shaped(table: Any, shape: type[T]) -> T:
     for key in table if isinstance(table, dict) else ():
-        if key not in shape.__struct_fields__:
-            raise unknown("key", key, shape.__struct_fields__)
+        if key not in (keys := shape.__struct_fields__):
+            hint = f" A parameter goes in `set`: set = {{ {key} = ... }}" if "set" in keys else ""
+            raise SketchbookError(f"{unknown('key', key, keys)}{hint}")
     try:
         return msgspec.convert(table, shape)
     except msgspec.ValidationError as error:

@@ -10,11 +10,12 @@ from pathlib import Path
 import pytest
 from command import environment, sketchbook
 from reels import frames
+from shows import write
 from support import need_module
 
 from sketchbook import testing
 from sketchbook.cli.new import new
-from sketchbook.errors import SketchbookError
+from sketchbook.errors import SketchbookError, unknown
 
 ROOT = Path(__file__).parents[2]
 
@@ -169,3 +170,15 @@ def test_the_standby_compiles_what_a_first_start_needs():
         "Compiling"
         not in sketchbook("render", "flow", "--frames", 1, "-o", "a.png", **cache).stderr
     )
+
+
+def test_transitions_are_listed_apart():
+    for name, images in ("wipe", ["startImage", "endImage"]), ("grey", ["inputImage"]):
+        header = json.dumps({"INPUTS": [{"NAME": each, "TYPE": "image"} for each in images]})
+        write(f"plugins/{name}.fs", f"/*{header}*/ void main() {{}}")
+    effects, transitions = sketchbook("list").stdout.split("Transitions, for a scene:")
+    assert transitions.split() == ["wipe"] and "grey" in effects and "wipe" not in effects
+
+
+def test_a_list_of_names_says_when_it_is_cut_short():
+    assert str(unknown("thing", "x", map(str, range(45)))).endswith(" 38, 39, and 5 more.")

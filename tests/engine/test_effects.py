@@ -84,11 +84,22 @@ def test_a_shows_master_effects_play_on_through_a_cue_and_a_failing_one_is_passe
     assert centre_and_corner(stage, ev.Cue("2"))[1] == [200] * 3
 
 
+def test_a_misspelt_operation_gets_one_suggestion():
+    stage = staged(write("odd.py", FLAT + "        canvas.previous.kaleidoscope(6)"))
+    with pytest.raises(SketchbookError, match=r"'kaleidoscope'\. Did you mean 'kaleid'\?$"):
+        play(stage)
+
+
 def test_mistakes():
     for effects, cause in (
         (["flat.py"], "not an effect"),
         (["flot=blur"], "'flat'"),
         (["blurr"], "'blur'"),
+        (["xyz"], r"Unknown effect 'xyz'. Choose from: bloom, blur, colorama, .* warp, zoom\.$"),
+        (
+            [write("drawn.py", FLAT.replace("sb.Sketch", "sb.Effect"))],
+            r"drawn.py:4: .* apply\(self",
+        ),
     ):
         with pytest.raises(SketchbookError, match=cause):
             staged("flat.py", effects=effects)

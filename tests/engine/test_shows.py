@@ -252,6 +252,7 @@ layer = [{ sketch = "refract", set = { depth = 0.2 }, map = { depth = "bass" } }
         ("= 2", "= -2", "scene 'a': .*seconds"),
         ("= 2", "= 2s", "line 5"),
         ('"flow"', '"flwo"', "scene 'a': layer 2: .* 'flow'"),
+        ('"flow"', '"flow", opacity = 0.5', "layer 2: .* set = { opacity = "),
         ("silk", "slik", "layer 2: .* 'silk'"),
         ("terrain", "terain", "layer 2: connect: .* 'terrain'"),
         ("wave.height", "wave.hieght", "layer 2: connect: .* 'wave.height'"),

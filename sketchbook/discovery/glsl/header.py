@@ -13,6 +13,7 @@ class Header(NamedTuple):
     """None for a file that has no entry point, and can only be included."""
     is_effect: bool
     isf: dict[str, Any] | None = None
+    is_transition: bool = False
 
 
 def decoded(content: bytes) -> str:
@@ -27,7 +28,8 @@ def header_of(text: str) -> Header:
         inputs = isf.get("INPUTS") if isinstance(isf.get("INPUTS"), list) else []
         names = [each.get("NAME") for each in inputs if isinstance(each, dict)]
         summary = str(isf.get("DESCRIPTION", "")).strip().partition("\n")[0]
-        return Header(summary, "inputImage" in names or "startImage" in names, isf)
+        is_transition = "startImage" in names and "endImage" in names
+        return Header(summary, "inputImage" in names or "startImage" in names, isf, is_transition)
     if not re.search(r"\b(void|define)\s+main(Image)?\s*\(", COMMENT.sub("", text)):
         return Header(None, False)
     first = re.match(r"\s*(?://+|/\*+)\s*([^\n]*?)\s*(?:\*/|\n)", text)
