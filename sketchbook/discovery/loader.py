@@ -151,7 +151,7 @@ def _declared(cls: type[Sketch], module: ModuleType, importer: "Importer") -> Co
     )
 
 
-def blame(error: BaseException, path: Path) -> SketchbookError:
+def blame(error: BaseException, path: Path, sketch: type[Sketch] | None = None) -> SketchbookError:
     """The error in one line that starts with the last place in the user's code."""
     if isinstance(error, SketchError):
         return error
@@ -162,6 +162,8 @@ def blame(error: BaseException, path: Path) -> SketchbookError:
     cause = f"{type(error).__name__}: {error}".removesuffix(": ").removeprefix("Stuck: ")
     if isinstance(error, SyntaxError):
         place, cause = f"{error.filename or path}:{error.lineno or 1}", f"SyntaxError: {error.msg}"
+    elif isinstance(error, TypeError) and not place and sketch:
+        place, cause = _wrong_arguments(sketch, str(error)) or (place, cause)
     elif isinstance(error, AttributeError) and error.name and "Did you mean" not in cause:
         known = [name for name in dir(error.obj) if not name.startswith("_")]
         cause += "".join(
@@ -177,6 +179,19 @@ def blame(error: BaseException, path: Path) -> SketchbookError:
             return error  # A shader names its own line.
         cause = str(error)
     return SketchError(f"{place or path}: {' '.join(cause.splitlines()[:2])[:400]}")
+
+
+def _wrong_arguments(sketch: type[Sketch], said: str) -> tuple[str, str] | None:
+    """The place and the remedy, if we could not call a method. Python's error has no line for it."""
+    for name, method in inspect.getmembers_static(sketch, inspect.isfunction):
+        if said.startswith(f"{method.__qualname__}() "):
+            ours = getattr(Effect, name, lambda self: None)
+            wanted, code = ", ".join(inspect.signature(ours).parameters), method.__code__
+            return (
+                f"{code.co_filename}:{code.co_firstlineno}",
+                f"{name} has the wrong arguments. Write: def {name}({wanted})",
+            )
+    return None
 
 
 def _first_line(documented: object) -> str:

@@ -100,7 +100,7 @@ class SketchInstance:
         """A bad file that was given as a parameter is no fault of the sketch's code."""
         if type(error) is SketchbookError and any(name in str(error) for name in self._given):
             return error
-        return blame(error, self.path)
+        return blame(error, self.path, self.code.cls)
 
     @contextmanager
     def blaming(self) -> Iterator[None]:

@@ -90,6 +90,21 @@ def test_a_misspelt_operation_gets_one_suggestion():
         play(stage)
 
 
+@pytest.mark.parametrize(
+    ("method", "wanted"),
+    [
+        ("def setup(self)", "def setup(self, world)"),
+        ("def step(self)", "def step(self, tick)"),
+        ("@sb.action\n    def go(self, tick)", "def go(self)"),
+    ],
+)
+def test_a_method_with_the_wrong_arguments_is_shown_the_right_ones(method, wanted):
+    with pytest.raises(SketchbookError) as caught:
+        play(staged(write("odd.py", f"{FLAT}    {method}: pass")), 1, ev.Fire("odd", "go"))
+    assert f"odd.py:{len(FLAT.splitlines()) + 1}: " in str(caught.value)
+    assert str(caught.value).endswith(f"Write: {wanted}")
+
+
 def test_mistakes():
     for effects, cause in (
         (["flat.py"], "not an effect"),
