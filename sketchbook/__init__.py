@@ -12,7 +12,7 @@ _HOMES = {
     "discovery.hooks": "hookimpl",
     "compute": "array to_numpy",
     "compute.maths": "clamp fract mix random sample smoothstep",
-    "compute.vectors": "cross dot hsv length normalize reflect rotate vec2 vec3 vec4",
+    "compute.vectors": "cross distance dot hsv length normalize reflect rotate vec2 vec3 vec4",
     "compute.shaders": "deposit each_cell each_particle stamp",
     "compute.neighbours": "Neighbours near neighbours",
     "fields.noise": "noise",
@@ -59,6 +59,7 @@ if TYPE_CHECKING:
     from sketchbook.compute.shaders import each_particle as each_particle
     from sketchbook.compute.shaders import stamp as stamp
     from sketchbook.compute.vectors import cross as cross
+    from sketchbook.compute.vectors import distance as distance
     from sketchbook.compute.vectors import dot as dot
     from sketchbook.compute.vectors import hsv as hsv
     from sketchbook.compute.vectors import length as length

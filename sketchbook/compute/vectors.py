@@ -133,7 +133,13 @@ def vec(parts: Sequence[float]) -> Any:
     return SIZES[len(parts)](*parts)
 
 
-def dot(a: Sequence[float], b: Sequence[float]) -> float:
+def _is_number(thing: Any) -> bool:
+    return np.isscalar(thing)
+
+
+def dot(a: Any, b: Any) -> float:
+    if _is_number(a):
+        return a * b
     products = vec(a) * b
     total = products[0]
     for k in range(1, len(products)):
@@ -141,13 +147,17 @@ def dot(a: Sequence[float], b: Sequence[float]) -> float:
     return total
 
 
-def length(v: Sequence[float]) -> float:
-    return math.sqrt(dot(v, v))
+def length(v: Any) -> float:
+    return abs(v) if _is_number(v) else math.sqrt(dot(v, v))
+
+
+def distance(a: Any, b: Any) -> float:
+    return length((a if _is_number(a) else vec(a)) - b)
 
 
 def normalize(v: V) -> V:
     """The same direction at a length of 1. A vector of zeros stays so."""
-    return vec(v) * (1.0 / max(length(v), 1e-30))
+    return (v if _is_number(v) else vec(v)) * (1.0 / max(length(v), 1e-30))
 
 
 def cross(a: Sequence[float], b: Sequence[float]) -> vec3:

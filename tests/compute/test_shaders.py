@@ -4,6 +4,7 @@ import inspect
 import math
 import random
 import runpy
+import textwrap
 import time
 from math import sin
 
@@ -201,6 +202,47 @@ def test_a_mistake_is_one_line_with_its_place(tmp_path, line, cause):
     assert message.startswith(f"{tmp_path / 'mine.py'}:{at}: "), message
     assert cause in message
     assert "\n" not in message
+
+
+BRANCHES = [
+    "if k < {}: d = k",
+    "if k < 1: d = 5\nelif k < {}: d = k",
+    "if k < 1: d = 5\nif k < {}: d = k",
+    "if k < 1: d = 5\nfor n in range(k, {}): d = n",
+    "if k < {}:\n  if k < 1: d = 5\n  else: d = k",
+    "for n in range({}):\n  if n == k:\n    d = n\n    break",
+    "for n in range({}):\n  if n != k: continue\n  if n < 99: d = n",
+    "if k < 2: e = 7\nif k < {}: d = e if k < 2 else k",
+]
+
+
+@pytest.mark.parametrize("lines", BRANCHES)
+def test_a_name_that_only_some_branches_set_is_a_mistake_just_where_python_says(tmp_path, lines):
+    def shader(limit):
+        body = textwrap.indent(f"k = i + 0\n{lines.format(limit)}\nreturn d, 0", "    ")
+        return written(tmp_path / "mine.py", f"def mine(i, a):\n{body}\n")
+
+    rows, mine = sb.array(np.zeros((5, 2))), shader(5)
+    sb.each_particle(mine, rows)
+    assert sb.to_numpy(rows).tolist() == [list(mine(i, None)) for i in range(5)]
+    with pytest.raises(UnboundLocalError):
+        shader(4)(4, None)
+    with pytest.raises(
+        sb.SketchbookError, match=rf"mine.py:{len(lines.splitlines()) + 3}: d is read"
+    ):
+        sb.each_particle(shader(4), rows)
+
+
+def measures(i, a):
+    far = sb.distance(sb.vec2(i, 1), (i + 3, 5))
+    return sb.length(i - 2.5), sb.distance(i, 2), sb.dot(i, 3), sb.normalize(i - 1.5), far
+
+
+def test_lengths_take_plain_numbers_as_in_glsl():
+    rows, right = sb.array(np.zeros((2, 5))), np.array([[2.5, 2, 0, -1, 5], [1.5, 1, 3, -1, 5]])
+    sb.each_particle(measures, rows)
+    assert np.allclose(sb.to_numpy(rows), right)
+    assert np.allclose([measures(0, None), measures(1, None)], right)
 
 
 def grey(x, y, t):

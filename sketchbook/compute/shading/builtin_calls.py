@@ -260,6 +260,7 @@ _TABLE: list[tuple[tuple[Any, ...], Callable[..., Any]]] = [
         (isinstance,),
         lambda tracer, thing, cls: isinstance(thing, PictureValue if cls is maths.Bound else cls),
     ),
+    ((np.isscalar,), lambda tracer, thing: is_number(thing)),
     ((range,), _range),
     ((zip,), _zip),
     ((enumerate,), _enumerate),
