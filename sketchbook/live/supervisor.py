@@ -23,8 +23,9 @@ from sketchbook.storage.library import StoredLibrary
 
 GROWTH = min(4 << 30, MEMORY // 4)
 """The memory that sketches may add as they step, beyond what `setup` took."""
-CATCH_UP_SECONDS = 0.7
-"""Of work. If playing from the snapshot up to now would take longer, those ticks are not stepped."""
+CATCH_UP_SECONDS, LEAST_CATCH_UP_SECONDS, HOLD_SECONDS = 0.7, 0.2, 1.5
+"""If playing from the snapshot up to now would take more work than the first, those ticks are not
+stepped. Less is allowed, down to the second, where the picture would be held for over the third."""
 STANDBY_SECONDS = 0.25
 """A tick that has taken this long may never end, so another process is started if none is free."""
 RETRY_SECONDS = 2
@@ -82,9 +83,8 @@ class Supervisor:
             try:
                 if remedy and remedy.crashed:
                     self._take_over(waiting)
-                tick = self._tick(events, apply, remedy, attempt)._replace(
-                    live_pictures=live_pictures
-                )
+                tick = self._tick(events, apply, remedy, attempt, time.monotonic() - began)
+                tick = tick._replace(live_pictures=live_pictures)
                 played: Played = self._engine.ask(tick, self._library, None, waiting)
                 break
             except SketchbookError as error:
@@ -105,8 +105,9 @@ class Supervisor:
         return played
 
     def _tick(
-        self, events: list[ev.Event], apply: list[ev.Event], remedy: Remedy | None, attempt: int
-    ) -> Play:
+        self, events: list[ev.Event], apply: list[ev.Event], remedy: Remedy | None, attempt: int,
+        held: float,
+    ) -> Play:  # fmt: skip
         if remedy is None:
             return Play(events, apply, self.changes.wanted)
         now, usable = self.view.now.next_tick, self.usable_slots()
@@ -114,7 +115,8 @@ class Supervisor:
         old_enough = (slot for slot in usable if slot.position.tick <= now - ev.SUSPECT_TICKS)
         slot = next(old_enough, usable[-1]) if attempt < 2 else usable[-1]
         since = slot.position.tick
-        stepped = (now - since) * self.work_seconds < CATCH_UP_SECONDS and attempt < 3
+        allowed = min(max(HOLD_SECONDS - held, LEAST_CATCH_UP_SECONDS), CATCH_UP_SECONDS)
+        stepped = (now - since) * self.work_seconds < allowed and attempt < 3
         event = ev.Rewind(since, stepped, remedy.crashed, remedy.revert, tuple(sorted(remedy.stop)))
         ticks = [each for index, each in self._ticks if index >= since]
         go_back = GoBack(event, self._pool.memory.slots.index(slot), ticks)

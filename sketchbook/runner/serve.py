@@ -1,5 +1,6 @@
 """An engine process's main loop: it answers the host's questions until the host is gone."""
 
+import ast
 import faulthandler
 import gc
 import os
@@ -44,6 +45,7 @@ class Server:
             processes.lower_priority(os.getpid(), idle=True)
         set_up_terminal()
         _report_the_end_to(self._log)
+        parse_in_turn()
         gc.disable()  # Importing makes no garbage worth the search.
         if role != "playing":
             self._lowly(import_module, "sketchbook.runner.trial")
@@ -127,6 +129,17 @@ def _attempt(
         return None, SketchbookError(
             "There is not enough memory for this. Try a smaller size, count or detail."
         )
+
+
+def parse_in_turn() -> None:
+    """Before Python 3.11.8 and 3.12.2, `ast.parse` can fail if another thread is in it too."""
+    parse, turn = ast.parse, threading.RLock()
+
+    def locked(*args: Any, **options: Any) -> Any:
+        with turn:
+            return parse(*args, **options)
+
+    ast.parse = locked
 
 
 def _forget_garbage() -> None:
