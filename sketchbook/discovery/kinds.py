@@ -56,8 +56,7 @@ def kind_of(module: ast.Module) -> Kind:
         name in functions and not functions[name].args.args
         for name in ("settings", "setup", "draw")
     )
-    calls = [node.func for node in nodes if isinstance(node, ast.Call)]
-    if any(getattr(call, "attr", getattr(call, "id", "")) == "run_sketch" for call in calls):
+    if any(isinstance(node, ast.Call) and name_in(node.func) == "run_sketch" for node in nodes):
         return Kind.PY5
     if "py5.Sketch" in bases or (has_setup and "py5" in imported.values()):
         return Kind.PY5
@@ -72,6 +71,11 @@ def kind_of(module: ast.Module) -> Kind:
     if any(base.endswith("Sketch") for base in bases):
         return Kind.SKETCH
     return Kind.OTHER_CLASSES if bases else Kind.NONE
+
+
+def name_in(node: ast.AST) -> str:
+    """`key` for both `key` and `py5.key`. It is empty for any other node."""
+    return getattr(node, "attr", getattr(node, "id", ""))
 
 
 def _is_definition(statement: ast.stmt) -> bool:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from types import FunctionType
 from typing import Any
 
+from sketchbook.discovery.kinds import name_in
 from sketchbook.discovery.plain.source import assigned_names
 
 _ALWAYS_RUN = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom
@@ -26,9 +27,7 @@ def bring_in(
                 earlier = next((s for s in before if getattr(s, "name", "") == name), statement)
                 names[name] = _renewed(old[name], names[name], _kept_data(earlier, statement))
             changed |= {n for n, v in names.items() if not callable(v) and old.get(n) is not v}
-        elif any(
-            getattr(n, "attr", getattr(n, "id", "")) == "run_sketch" for n in ast.walk(statement)
-        ):
+        elif "run_sketch" in map(name_in, ast.walk(statement)):
             return
         elif ast.dump(statement) not in known or changed & _read_names(statement):
             run([statement])

@@ -235,6 +235,22 @@ def test_it_reads_its_data_and_saves_beside_itself_but_not_in_a_check():
     assert frame[89, 7].min() == 255
 
 
+@pytest.mark.parametrize(
+    ("more", "is_saved"),
+    [
+        ("newline=''", False),
+        ("encoding='ascii'", False),
+        ("'r', -1, 'windows-1252'", False),
+        ("'w', newline=''", True),
+        ("mode='ab'", True),
+    ],
+)
+def test_only_the_mode_tells_a_file_that_is_saved_from_one_that_a_take_needs(more, is_saved):
+    source = source_of(module("pass", f"open('rows.csv', {more})"))
+    assert "rows.csv" in source.named_files(saved=is_saved)
+    assert "rows.csv" not in source.named_files(saved=not is_saved)
+
+
 def test_our_own_folders_are_no_part_of_its_data(tmp_path):
     write("data/fonts/own.txt", ""), write("data/takes/last.take", ""), write("data/trusted/a", "")
     library = StoredLibrary(Catalog(()), tmp_path, tmp_path / "work")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from sketchbook.discovery.kinds import Kind
+from sketchbook.discovery.kinds import Kind, name_in
 from sketchbook.errors import SketchbookError
 
 KNOBS = ("Param", "Choice", "Color", "Point", "Text")
@@ -130,12 +130,10 @@ class Py5Source:
 def knob_name(statement: ast.stmt) -> str:
     """For `name = sb.Param(...)` and its like. Otherwise it is empty."""
     match statement:
-        case ast.Assign(
-            [ast.Name(name)], ast.Call(ast.Attribute(ast.Name(owner), kind))
-        ) | ast.AnnAssign(ast.Name(name), _, ast.Call(ast.Attribute(ast.Name(owner), kind))) if (
-            owner in ("sb", "sketchbook") and kind in KNOBS
-        ):
-            return name
+        case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
+            match value:
+                case ast.Call(ast.Attribute(ast.Name("sb" | "sketchbook"), kind)) if kind in KNOBS:
+                    return name
     return ""
 
 
@@ -160,9 +158,7 @@ def _reached(starts: list[str], code: dict[str, list[ast.AST]]) -> set[ast.AST]:
 
 
 def _names(trees: Iterable[ast.AST]) -> set[str]:
-    """Attributes too, as `py5.key` and `key` are the same."""
-    nodes = (node for tree in trees for node in ast.walk(tree))
-    return {getattr(node, "attr", getattr(node, "id", "")) for node in nodes}
+    return {name_in(node) for tree in trees for node in ast.walk(tree)}
 
 
 def _is_text(node: ast.AST) -> bool:
@@ -181,9 +177,10 @@ def _may_be_py5s(node: ast.Attribute) -> bool:
 def _saves(node: ast.AST) -> bool:
     if not isinstance(node, ast.Call):
         return False
-    name = getattr(node.func, "attr", getattr(node.func, "id", ""))
-    modes = _texts([*node.args[1:], *node.keywords]) if name == "open" else []
-    return name.startswith(("save", "begin_record")) or any(m[:1] in "wax" for m in modes)
+    name = name_in(node.func)
+    mode = [*node.args[1:2], *(keyword for keyword in node.keywords if keyword.arg == "mode")]
+    writes = name == "open" and any(text.startswith(("w", "a", "x")) for text in _texts(mode))
+    return writes or name.startswith(("save", "begin_record"))
 
 
 def _imported(tree: ast.Module, package: tuple[str, ...]) -> Iterator[str]:
