@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 MOST_NAMES = 40
+NO_MEMORY = "There is not enough memory for this. Try a smaller size, count or detail."
 
 
 class SketchbookError(Exception):

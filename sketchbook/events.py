@@ -319,3 +319,4 @@ Request = (
     | Flip
     | Command
 )
+Message = Event | Request

@@ -8,7 +8,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
-from sketchbook.events import Event, Move, Request, Value
+from sketchbook.events import Message, Move, Value
 from sketchbook.params import Knob
 
 if TYPE_CHECKING:
@@ -168,7 +168,7 @@ class ShowState:
 class Port(Protocol):
     """A control's way into the show. Every method may be called from any thread."""
 
-    def send(self, message: Event | Request, at: float | None = None) -> None:
+    def send(self, message: Message, at: float | None = None) -> None:
         """Deliver with the next tick, or with the tick nearest to `time.time() == at`.
 
         The queue is bounded. Of many `Set`s, `Turn`s or `Beat`s for one thing, the last counts.

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn, TextIO
 
-from sketchbook.errors import SketchbookError
+from sketchbook.errors import NO_MEMORY, SketchbookError
 
 
 def set_up_terminal() -> None:
@@ -30,7 +30,7 @@ def exit_after(work: Callable[[], object]) -> NoReturn:
     except SketchbookError as error:
         log.error("%s", error)
     except MemoryError:
-        log.error("There is not enough memory for this. Try a smaller size, count or detail.")
+        log.error(NO_MEMORY)
     except SystemExit as leaving:
         status = leaving.code if isinstance(leaving.code, int) else int(bool(leaving.code))
     except BaseException:  # A bug of ours must end the process too, with Java in it.

@@ -27,13 +27,13 @@ from sketchbook.storage.compose import compose
 from sketchbook.storage.library import DiskLibrary
 from sketchbook.window.pen import pen
 
-Sketch = str | os.PathLike[str]
+SketchName = str | os.PathLike[str]
 TRIAL_ROWS, STUCK_SECONDS = 180, 5
 PLAIN_TICKS, TIMED_TICKS = 90, 30
 
 
 def _planned(
-    sketch: Sketch,
+    sketch: SketchName,
     size: tuple[int, int],
     fps: int,
     seed: int,
@@ -51,7 +51,7 @@ def _planned(
 
 
 def frames(
-    sketch: Sketch, count: int = 1, *, size: tuple[int, int] = (640, 360), fps: int = 60, seed: int = 0,
+    sketch: SketchName, count: int = 1, *, size: tuple[int, int] = (640, 360), fps: int = 60, seed: int = 0,
     preset: str = "", values: Mapping[str, Any] | None = None,
     events: Mapping[int, Sequence[ev.Event]] | None = None, effects: Sequence[str] = (),
 ) -> Iterator[np.ndarray]:  # fmt: skip
@@ -60,7 +60,7 @@ def frames(
 
 
 def frame(
-    sketch: Sketch, count: int = 120, *, size: tuple[int, int] = (640, 360), fps: int = 60, seed: int = 0,
+    sketch: SketchName, count: int = 120, *, size: tuple[int, int] = (640, 360), fps: int = 60, seed: int = 0,
     preset: str = "", values: Mapping[str, Any] | None = None,
     events: Mapping[int, Sequence[ev.Event]] | None = None, effects: Sequence[str] = (),
 ) -> np.ndarray:  # fmt: skip
@@ -126,7 +126,7 @@ class Report:
 
 
 def check(
-    sketch: Sketch, *, size: tuple[int, int] = (640, 360), seed: int = 0, preset: str = "",
+    sketch: SketchName, *, size: tuple[int, int] = (640, 360), seed: int = 0, preset: str = "",
     values: Mapping[str, Any] | None = None,
 ) -> Report:  # fmt: skip
     """Try it with a pointer, music, every action and each parameter's extremes."""

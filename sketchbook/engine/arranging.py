@@ -72,10 +72,8 @@ def renamed_scenes(old: Show, new: Show) -> dict[str, str]:
 
 def with_live_changes(live: Show, before: Show, edited: Show) -> Show:
     """An edited file's show, in which whatever the edit left alone stays as it is being played."""
-    show, old_names = (
-        copy.copy(edited),
-        {new: old for old, new in renamed_scenes(before, edited).items()},
-    )
+    show = copy.copy(edited)
+    old_names = {new: old for old, new in renamed_scenes(before, edited).items()}
     show.scenes = []
     for scene in map(copy.copy, edited.scenes):
         was, playing = (

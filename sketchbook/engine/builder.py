@@ -140,9 +140,8 @@ def connect(layers: list[Layer]) -> list[Layer]:
             source.plan.on if source.plan.on in named else source.name
             for source, _ in layer.sources.values()
         ]
-    for (
-        layer
-    ) in layers:  # An effect is drawn straight after its layer, so that waits for its inputs.
+    # An effect is drawn straight after its layer, so that waits for its inputs.
+    for layer in layers:
         feeds[layer.name] += [n for e in layer.effects for n in feeds[e.name] if n != layer.name]
     while True:
         try:

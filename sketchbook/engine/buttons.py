@@ -18,7 +18,7 @@ class Buttons:
 
     def answer(
         self, turn: ev.Turn, layers: Iterable[LayerState], recording: bool = False
-    ) -> Iterator[ev.Event | ev.Request]:
+    ) -> Iterator[ev.Message]:
         """Some buttons never send a release, so the same value again is a press too."""
         before, self._last[turn.name] = self._last.get(turn.name, 0.0), turn.value
         is_note = Controller(turn.name).is_note

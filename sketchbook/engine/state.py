@@ -59,9 +59,8 @@ def fingerprint(value: Any, depth: int = 0) -> int:
                 repr(array).encode() if array.dtype.hasobject else array.ravel().view("u1").data
             )
         elif isinstance(value, PurePath) and len(value.stem) == DIGEST_LETTERS:
-            total.update(
-                value.name.encode()
-            )  # A stored file, whose folder differs from run to run.
+            # A stored file, whose folder differs from run to run.
+            total.update(value.name.encode())
         elif isinstance(value, _PLAIN):
             total.update(repr(value).encode())
         elif id(value) not in seen and depth < DEEPEST:

@@ -3,34 +3,25 @@
 from __future__ import annotations
 
 import itertools
-import os
 import re
-import tempfile
 import threading
 import time
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
-from subprocess import DEVNULL
 
-from sketchbook import events as ev
-from sketchbook import processes, sinks
+from sketchbook import sinks
 from sketchbook.discovery.plugins import Plugins
 from sketchbook.errors import SketchbookError
 from sketchbook.export import recipe
 from sketchbook.export.opening import open_sink
-from sketchbook.live.clip_snapshots import APART_SECONDS, ClipSnapshots
+from sketchbook.live.clip_maker import ClipMaker
 from sketchbook.live.made_files import MadeFiles
 from sketchbook.live.recent_frames import RecentFrames
 from sketchbook.live.supervisor import Supervisor
 from sketchbook.ports import Frame, Output, Samples
 from sketchbook.sinks.background import Background
-
-CLIP_SECONDS = 30
-CLIP_REACH_SECONDS = CLIP_SECONDS + APART_SECONDS + 5
-"""How far back the snapshot lies that a clip starts from, at most."""
 
 
 @dataclass
@@ -51,17 +42,17 @@ class Capture:
         """`like` has the options for every output. `remake` starts the command that makes one again."""
         self._show, self._plugins, self._like, self._dt = show, plugins, like, float(1 / like.fps)
         self._remake = [*remake, "--audio", soundtrack] if soundtrack else remake
-        self._soundtrack, self._tell = soundtrack, tell
-        self._snapshots = ClipSnapshots(show, CLIP_SECONDS) if remake[0] == "replay" else None
+        self._tell, self.files = tell, MadeFiles()
+        has_take = remake[0] == "replay"
+        self.clips = ClipMaker(show, soundtrack, self.files, tell) if has_take else None
         self._recording: _Recording | None = None
         self._streams: list[_Recording] = []
         self._finishing: list[threading.Thread] = []
-        self._still = self._clip = threading.Thread()
+        self._still = threading.Thread()
         self._names: set[str] = set()
         self._heard: Samples | None = None
         self.recording_wanted = self.still_wanted = False
         """They take effect with the next frame that is drawn, so a file starts and ends on one."""
-        self.files = MadeFiles()
         self.lost = 0
         self.failed = False
         self._behind(import_module, "sketchbook.sinks.video")  # or the record key would stall
@@ -103,57 +94,9 @@ class Capture:
         for each in filter(None, (self._recording, *self._streams)):
             each.sink.hear(samples)
 
-    def keep_snapshot(self, events: list[ev.Event]) -> None:
-        """After each tick."""
-        if self._snapshots:
-            self._snapshots.follow(events)
-
     def clip(self, take: Path, frames: RecentFrames | None) -> None:
-        if self._clip.is_alive():
-            raise SketchbookError("The last clip is still being made. Try again in a moment.")
-        end, target = self._show.view.now.next_tick * self._dt, self._fresh("-clip.mp4")
-        start = max(end - CLIP_SECONDS, 0)
-        tick, snapshot = self._snapshots.before(start) if self._snapshots else (0, DEVNULL)
-        words = str(take.absolute()), target, repr(start), repr(end - start), str(tick)
-        self._tell(f"Making {target} from the take")
-        self.files.note(target, "Making it", 0.0)
-
-        def make() -> None:
-            time.sleep(0.5)  # for the take's latest lines to reach the disk
-            # It is left to finish even if the show ends first, so it gets no pipe of ours.
-            with tempfile.TemporaryFile() as log, closing(processes.SharedBuffer()) as progress:
-                files, share = frames.descriptors() if frames else [], progress.view(8).cast("d")
-                handles = list(map(processes.handle_of, (progress.descriptor, *files)))
-                making = processes.start(
-                    "sketchbook.app.clip_main",
-                    *words,
-                    self._soundtrack,
-                    *map(str, handles),
-                    handles=handles,
-                    stdin=snapshot,
-                    stdout=DEVNULL,
-                    stderr=log,
-                )
-                for file in files:
-                    os.close(file)
-                processes.lower_priority(making.pid)
-                started.set()
-                while (failed := making.poll()) is None:
-                    self.files.note(target, "Making it", share[0])
-                    time.sleep(0.2)
-                self.files.note(
-                    target, "Failed" if failed else f"{end - start:.0f} s", None, not failed
-                )
-                log.seek(0)
-                said = log.read().decode(errors="replace").strip()[-400:]
-                remarks = [line for line in said.splitlines() if "differs" in line]
-                self._tell(
-                    f"No clip: {said}" if failed else " ".join([f"Saved {target}", *remarks])
-                )
-
-        started = threading.Event()
-        self._clip = threading.Thread(target=make, name="clip", daemon=True)
-        self._clip.start()
+        assert self.clips
+        started = self.clips.make(take, frames, self._fresh("-clip.mp4"))
         self._behind(started.wait, 5)
 
     def close(self) -> None:
@@ -182,7 +125,7 @@ class Capture:
     def _open(self, output: Output, first: int) -> _Recording:
         target = output.target
         if "://" not in target:
-            name = Path(target).name + "/" * sinks.is_folder(target)
+            name = Path(target).name + ("/" if sinks.is_folder(target) else "")
             options = ["--start", repr(first * self._dt), "-o", name]
             options += ["--codec", output.codec] if output.codec else []
             output = replace(output, recipe=self._recipe(*options))

@@ -68,7 +68,7 @@ class Host(ABC):
         """Play by the clock until `stopping` is set or the ticks run out."""
 
     @abstractmethod
-    def send(self, message: ev.Event | ev.Request, at: float | None = None) -> None: ...
+    def send(self, message: ev.Message, at: float | None = None) -> None: ...
 
     def hear(self, samples: Samples) -> None:  # noqa: B027
         pass

@@ -8,7 +8,6 @@ from typing import cast
 
 from sketchbook import events as ev
 
-Message = ev.Event | ev.Request
 MOST_WAITING, MOST_TIMED = 128, 8192
 
 
@@ -17,13 +16,13 @@ class Inbox:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._waiting: dict[Hashable, Message] = {}
-        self._taken: dict[Hashable, Message] = {}
-        self._timed: list[tuple[float, int, Message]] = []
+        self._waiting: dict[Hashable, ev.Message] = {}
+        self._taken: dict[Hashable, ev.Message] = {}
+        self._timed: list[tuple[float, int, ev.Message]] = []
         self._serial = itertools.count()
         self._presses, self._down = 0, False
 
-    def put(self, message: Message, at: float | None = None) -> bool:
+    def put(self, message: ev.Message, at: float | None = None) -> bool:
         """False if there was no room."""
         with self._lock:
             if at is None:
@@ -33,7 +32,7 @@ class Inbox:
             heapq.heappush(self._timed, (at, next(self._serial), message))
             return True
 
-    def take(self, until: float) -> list[Message]:
+    def take(self, until: float) -> list[ev.Message]:
         with self._lock:
             while self._timed and self._timed[0][0] <= until:
                 self._add(heapq.heappop(self._timed)[2])
@@ -46,7 +45,7 @@ class Inbox:
         with self._lock:
             return cast(ev.Set | None, self._waiting.get(key) or self._taken.get(key))
 
-    def _add(self, message: Message) -> bool:
+    def _add(self, message: ev.Message) -> bool:
         key = self._key(message)
         self._waiting.pop(key, None)
         # There is always room left for a blackout or a cue, however many hits are waiting.
@@ -55,7 +54,7 @@ class Inbox:
         self._waiting[key] = message
         return True
 
-    def _key(self, message: Message) -> Hashable:
+    def _key(self, message: ev.Message) -> Hashable:
         """Messages with one key replace each other."""
         match message:
             case ev.Set(layer, name):

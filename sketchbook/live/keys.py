@@ -7,7 +7,6 @@ from collections.abc import Callable
 from sketchbook import events as ev
 from sketchbook.ports import ShowState
 
-Message = ev.Event | ev.Request
 _NAMES = {
     8: "backspace", 9: "tab", 27: "esc", 32: "space", 37: "left", 38: "up", 39: "right", 40: "down",
 }  # fmt: skip
@@ -17,11 +16,11 @@ _BY_PLACE = {first + n: key for first, row in _US_ROWS.items() for n, key in enu
 """By X11's key code, which no layout changes."""
 
 
-def _always(message: Message) -> Callable[[ShowState], Message]:
+def _always(message: ev.Message) -> Callable[[ShowState], ev.Message]:
     return lambda show: message
 
 
-SHOW_KEYS: dict[str, tuple[str, Callable[[ShowState], Message]]] = {
+SHOW_KEYS: dict[str, tuple[str, Callable[[ShowState], ev.Message]]] = {
     "space": ("Pause", _always(ev.Flip("freeze"))),
     ".": ("One frame on, while paused", _always(ev.Fire(ev.MASTER, "step"))),
     "r": ("Restart", _always(ev.Fire(ev.MASTER, "restart"))),
@@ -60,7 +59,7 @@ def name_of(typed: str, code: int, details: str, show: ShowState) -> str:
     return chr(code).lower() if 44 <= code <= 93 else key
 
 
-def actions_for(key: str, show: ShowState) -> list[Message]:
+def actions_for(key: str, show: ShowState) -> list[ev.Message]:
     """The key's action in every layer that has one."""
     return [
         ev.Fire(layer.name, name)
@@ -70,7 +69,7 @@ def actions_for(key: str, show: ShowState) -> list[Message]:
     ]
 
 
-def messages_for(key: str, show: ShowState) -> list[Message]:
+def messages_for(key: str, show: ShowState) -> list[ev.Message]:
     if fired := actions_for(key, show) or (actions_for("+", show) if key == "=" else []):
         return fired
     return [SHOW_KEYS[key][1](show)] if key in SHOW_KEYS else []

@@ -12,25 +12,26 @@ import numpy as np
 from sketchbook import events as ev
 from sketchbook.engine import master
 from sketchbook.engine.arranging import arranged
-from sketchbook.engine.library import Key
 from sketchbook.engine.plan import Show
-from sketchbook.errors import SketchbookError, scene_subject, unknown
+from sketchbook.errors import SketchbookError, unknown
 from sketchbook.folders import without_home
+from sketchbook.live.announcer import Announcer
 from sketchbook.live.beat_keeper import BeatKeeper
-from sketchbook.live.capture import CLIP_REACH_SECONDS, Capture
+from sketchbook.live.capture import Capture
+from sketchbook.live.clip_maker import CLIP_REACH_SECONDS
 from sketchbook.live.clock import SLACK_SECONDS, Clock, Tapper
 from sketchbook.live.cues import Cues
 from sketchbook.live.feeds import Feeds
 from sketchbook.live.host import Host
-from sketchbook.live.inbox import Inbox, Message
+from sketchbook.live.inbox import Inbox
 from sketchbook.live.offers import Offers
 from sketchbook.live.recent_frames import RecentFrames
 from sketchbook.live.reloader import Addition, Reloader
 from sketchbook.live.set_builder import SetBuilder
 from sketchbook.live.supervisor import Supervisor
+from sketchbook.live.take_files import TakeFiles
 from sketchbook.live.turns import Turns
 from sketchbook.ports import Offer, Samples, ShowState
-from sketchbook.runner.messages import Played
 from sketchbook.storage import presets
 from sketchbook.storage.kept_inputs import KeptFrame, KeptSound
 from sketchbook.storage.library import StoredLibrary
@@ -64,14 +65,11 @@ class Performance(Host):
         self._reloader = reloader
         reloader.supervisor = supervisor
         self._supervisor, self._changes = supervisor, supervisor.changes
-        self._cues, self._offers, file = (
-            Cues(self._changes),
-            Offers(library.catalog),
-            reloader.show_file,
-        )
+        self._cues, self._offers = Cues(self._changes), Offers(library.catalog)
+        file = reloader.show_file
         is_own = file not in library.catalog.installed
         self._set = SetBuilder(self._changes, lambda: supervisor.view, file, is_own)
-        self._rolled_back: set[str] = set()
+        self._announcer = Announcer(self, self._changes, self._set, library)
         super().__init__(supervisor.plan, supervisor.plan.size, supervisor.view, ticks)
         supervisor.report = reloader.report = self.fault
         supervisor.waiting = self._hold
@@ -80,15 +78,11 @@ class Performance(Host):
         self._wants_stills = False
         self._recent_frames: RecentFrames | None = None
         self._samples_kept: int | None = None
-        self._library, self._inbox, self._tapper = library, Inbox(), Tapper()
+        self._take_files, self._inbox, self._tapper = TakeFiles(library), Inbox(), Tapper()
         self._recalls: dict[str, ev.Event] = {}
         """Presets that wait for the bar, by layer."""
         self._bar = -1
         self._held_at = 0.0
-        self._files_seen = 0
-        self._unlogged: dict[tuple[str, int], list[Key]] = {}
-        """The files of each sketch and revision that the take does not have yet."""
-        self._played: set[tuple[str, int]] = set()
 
     def write_take(self, take: TakeWriter, keep_inputs: bool, microphone: bool) -> None:
         """Without `keep_inputs`, live pictures are held only for as long as a clip could want them."""
@@ -100,7 +94,7 @@ class Performance(Host):
             self._recent_frames = RecentFrames(CLIP_REACH_SECONDS, feeds.numbers_shown)
             feeds.keep_with(self._recent_frames.add)
 
-    def send(self, message: Message, at: float | None = None) -> None:
+    def send(self, message: ev.Message, at: float | None = None) -> None:
         if isinstance(message, ev.Flip):
             now = self._asked_of_master(message.name)
             message = ev.Set(ev.MASTER, message.name, master.following(message.name, now))
@@ -159,15 +153,15 @@ class Performance(Host):
             events += [late] if late else []
             played = self._supervisor.play(events, waits, self._feeds.shown)
             self._sources = played.sources
-            self._announce(played, remedies)
+            self._announcer.announce(played, remedies)
             self.view, self.work_seconds = self._supervisor.view, played.work_seconds
             self._cues.follow(played, self.view.outline)
             self.holding = False
             if self.take:
-                self._log_files(self.take, played.events)
+                self._take_files.write_new(self.take, played.events)
                 self.take.note_tick(index, played.events, played.checksum)
-            if self.capture:
-                self.capture.keep_snapshot(played.events)
+            if self.capture and self.capture.clips:
+                self.capture.clips.snapshots.follow(played.events)
             if played.drawn:
                 frame = self._present(self._supervisor.frame)
                 if self.capture:
@@ -219,53 +213,6 @@ class Performance(Host):
         except SketchbookError as error:
             self.tell(str(error))
 
-    def _announce(self, played: Played, remedies: list[ev.Event]) -> None:
-        for event in played.events:
-            match event:
-                case ev.Rewind(revert=sketch, stop=stopped):
-                    if sketch:
-                        self._rolled_back.add(sketch)
-                        self.tell(f"Going back to the previous {sketch}")
-                    for sketch in stopped if not self._changes.remedies else ():
-                        self.tell(f"Stopped {sketch} until it is saved or restarted")
-                case ev.Reload() if event in remedies:
-                    pass
-                case ev.Reload(sketch, revision):
-                    self._mended(sketch)
-                    if revision < self.view.outline.revision(sketch):
-                        self._rolled_back.add(sketch)
-                        self.tell(f"Back to the previous {sketch}")
-                    else:
-                        self._rolled_back.discard(sketch)
-                        self.tell(f"Playing the edited {self._edited(sketch, revision)}")
-                case ev.Reshow() if event not in self._set.own_reshows:
-                    for scene in self.view.outline.show.scenes:
-                        self.problems.clear(scene_subject(scene.name))
-                    self.tell("Playing the edited show")
-                case ev.Cue(scene_name):
-                    self.problems.clear(scene_subject(scene_name))
-        for text in played.notices:
-            self.tell(text)
-        for text in played.errors:
-            self.fault(text)
-
-    def _edited(self, sketch: str, revision: int) -> str:
-        """The sketch, or the files beside it if only they have changed."""
-        blobs, before = dict(self._library.blobs), self.view.outline.revision(sketch)
-        changed = [
-            name.removeprefix("@")
-            for (owner, at, name), blob in blobs.items()
-            if (owner, at) == (sketch, revision) and blobs.get((sketch, before, name), blob) != blob
-        ]
-        return f"{' and '.join(changed)}, in {sketch}" if changed and all(changed) else sketch
-
-    def _mended(self, sketch: str) -> None:
-        """A scene that is still broken says so again when it is next prepared."""
-        self.problems.clear(sketch)
-        for scene in self.view.outline.show.scenes:
-            if any(layer.sketch == sketch for layer in scene.layers):
-                self.problems.clear(scene_subject(scene.name))
-
     def _waits_for_bar(self, events: list[ev.Event]) -> bool:
         now = self.view.now
         # A sequencer's clock moves the beat in small jumps, which may pass over the downbeat.
@@ -273,7 +220,7 @@ class Performance(Host):
         before, self._bar = self._bar, int((beat + self.dt * now.bpm / 120) // 4)
         return bool(self.view.master["on_bar"]) and self._bar == before
 
-    def _answer(self, message: Message) -> list[ev.Event]:
+    def _answer(self, message: ev.Message) -> list[ev.Event]:
         outline = self.view.outline
         names = [layer.plan.name for layer in outline.layers]
         try:
@@ -360,19 +307,6 @@ class Performance(Host):
         sketch, past = max(self.view.outline.history.items(), key=lambda item: item[1][-1])
         return ev.Reload(sketch, past[-2]) if past[1:] else None
 
-    def _log_files(self, take: TakeWriter, events: list[ev.Event]) -> None:
-        """Only the files of revisions that were played: a failed edit stays out of the take."""
-        edits = {(e.sketch, e.revision) for e in events if isinstance(e, ev.Reload)}
-        self._played |= edits
-        if news := self._library.news(self._files_seen):
-            self._files_seen = news.until
-            for key in news.blobs:
-                self._unlogged.setdefault(key[:2], []).append(key)
-        for version in list(self._unlogged) if news or edits else ():
-            if version[1] == 0 or version in self._played:
-                for key in self._unlogged.pop(version):
-                    take.note_file(key, self._library.blobs[key])
-
     def _presets(self, sketch: Path) -> tuple[str, ...]:
         now = time.monotonic()
         if self._preset_names.get(sketch, (0.0,))[0] < now:
@@ -380,7 +314,7 @@ class Performance(Host):
         return self._preset_names[sketch][1]
 
     def _status(self, sketch: str) -> str:
-        return "rolled back" if sketch in self._rolled_back else ""
+        return "rolled back" if sketch in self._announcer.rolled_back else ""
 
     def _described(self) -> ShowState:
         change, earlier, capture = self._set.to_undo, self._earlier_version(), self.capture

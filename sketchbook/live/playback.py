@@ -20,7 +20,7 @@ class Playback(Host):
         super().__init__(player.stage.plan, player.stage.size, view_of(player.stage), ticks)
         self._instances: list[object] = []
 
-    def send(self, message: ev.Event | ev.Request, at: float | None = None) -> None:
+    def send(self, message: ev.Message, at: float | None = None) -> None:
         match message:
             case ev.Flip("freeze") | ev.Set(ev.MASTER, "freeze"):
                 self._paused = not self._paused

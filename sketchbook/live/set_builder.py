@@ -83,8 +83,7 @@ class SetBuilder:
         self._play(replace(show, scenes=scenes, effects=last.effects))
         return f"Undid {last.what}"
 
-    def follow_file(self, edited: Show) -> bool:
-        """Whether that changes anything."""
+    def follow_file(self, edited: Show) -> None:
         live, before, self._from_file = self.show, self._from_file, edited
         self._effects_in_file = {each.name for each in edited.effects}
         show = with_live_changes(live, before, edited)
@@ -92,7 +91,6 @@ class SetBuilder:
             self._history.clear()  # Undoing one would undo the edit too.
             renamed = renamed_scenes(before, edited)
             self._changes.want(ev.Reshow(msgspec.to_builtins(show), renamed))
-        return show != live
 
     def save_scene(self, name: str) -> str:
         show, view = self.show, self._view()

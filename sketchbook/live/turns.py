@@ -11,8 +11,6 @@ from sketchbook.errors import SketchbookError
 from sketchbook.params import Knob
 from sketchbook.ports import ShowState
 
-Message = ev.Event | ev.Request
-
 
 class Turns:
     def __init__(self, tell: Callable[[str], None]) -> None:
@@ -23,7 +21,7 @@ class Turns:
         self.learning = wish
         self._tell(f"Turn a controller to tie it to {wish.name}")
 
-    def answer(self, turn: ev.Turn, show: ShowState) -> tuple[list[ev.Event], list[Message]]:
+    def answer(self, turn: ev.Turn, show: ShowState) -> tuple[list[ev.Event], list[ev.Message]]:
         """The events that it is, and the messages that it sets off."""
         name, plus, mode = turn.name.partition("+")
         if not Controller(name).is_built_in:  # A plugin may send anything.

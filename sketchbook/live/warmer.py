@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import xxhash
 
@@ -19,6 +20,16 @@ from sketchbook.version import source_digest
 
 LOOK_SECONDS = 0.2
 CHOICES_AFTER_SECONDS = 3
+
+
+class _Needs(NamedTuple):
+    """What a process must have started to take over the scene quickly."""
+
+    java: bool
+    plain_py5: int
+
+    def are_met_by(self, other: "_Needs | None") -> bool:
+        return other is not None and other.java >= self.java and other.plain_py5 >= self.plain_py5
 
 
 class Warmer:
@@ -37,7 +48,8 @@ class Warmer:
         self._trials, self._is_save_waiting = trials, is_save_waiting
         self._reserves, self._done = ThreadPoolExecutor(1, "reserve"), threading.Event()
         self._jobs: dict[Executor, Future[None]] = {}
-        self._standby_needs = self._reserve_needs = (False, -1)
+        self._standby_has: _Needs | None = None
+        self._reserve_has: _Needs | None = None
         self._has_failed = False
 
     def head_start(self, sketches: list[str]) -> None:
@@ -61,12 +73,11 @@ class Warmer:
             while True:
                 layers = view().outline.layers
                 sketches = list(dict.fromkeys(layer.plan.sketch for layer in layers))
-                needs = any(x.paints for x in layers), sum(x.is_plain_py5 for x in layers)
-                if not self._pool.has_standby or _lacks(self._standby_needs, needs):
+                needs = _Needs(any(x.paints for x in layers), sum(x.is_plain_py5 for x in layers))
+                has_reserve = self._pool.has_reserve and needs.are_met_by(self._reserve_has)
+                if not (self._pool.has_standby and needs.are_met_by(self._standby_has)):
                     self._once(self._trials, self._tend_standby, sketches, needs)
-                elif self.wants_reserve and (
-                    not self._pool.has_reserve or _lacks(self._reserve_needs, needs)
-                ):
+                elif self.wants_reserve and not has_reserve:
                     self._once(self._reserves, self._warm_reserve, sketches, needs)
                 if self._done.wait(LOOK_SECONDS):
                     return
@@ -75,13 +86,13 @@ class Warmer:
         if thread not in self._jobs or self._jobs[thread].done():
             self._jobs[thread] = thread.submit(work, *args)
 
-    def _tend_standby(self, sketches: list[str], needs: tuple[bool, int]) -> None:
+    def _tend_standby(self, sketches: list[str], needs: _Needs) -> None:
         """No trial has it now, so if there is none, it is gone."""
-        if self._pool.has_standby and not _lacks(self._standby_needs, needs):
+        if self._pool.has_standby and needs.are_met_by(self._standby_has):
             return
-        self.wants_reserve |= not self._pool.has_standby and self._standby_needs[1] >= 0
+        self.wants_reserve |= not self._pool.has_standby and self._standby_has is not None
         self._warm_standby(WarmUp(self._folders("trial"), sketches, *needs))
-        self._standby_needs = needs
+        self._standby_has = needs
 
     def _warm_standby(self, question: WarmUp) -> None:
         with suppress(OSError):
@@ -89,13 +100,13 @@ class Warmer:
             if self._warmed(process, question, self._is_save_waiting):
                 self._pool.give_back(process)
 
-    def _warm_reserve(self, sketches: list[str], needs: tuple[bool, int]) -> None:
+    def _warm_reserve(self, sketches: list[str], needs: _Needs) -> None:
         question = WarmUp(self._folders("reserve"), sketches, *needs, for_trials=False)
         with suppress(OSError):
             process = self._pool.start("standby")
             if self._warmed(process, question, lambda: False):
                 self._pool.keep_in_reserve(process)
-                self._reserve_needs = needs
+                self._reserve_has = needs
 
     def _warmed(
         self, process: EngineProcess, question: WarmUp, is_wanted: Callable[[], bool]
@@ -132,10 +143,6 @@ class Warmer:
     def _own_library(self, places: Folders) -> StoredLibrary:
         """What these processes read is not what the show is to play."""
         return StoredLibrary(self._library.catalog, self._library.store, places.work)
-
-
-def _lacks(has: tuple[bool, int], needs: tuple[bool, int]) -> bool:
-    return any(had < needed for had, needed in zip(has, needs, strict=True))
 
 
 def _mark(subject: object) -> Path:

@@ -16,7 +16,7 @@ from sketchbook.engine.instance import SketchInstance
 from sketchbook.engine.mixer import Mixer
 from sketchbook.engine.plan import Scene, Show
 from sketchbook.engine.stage import Stage
-from sketchbook.errors import Problem, SketchbookError, Stuck, scene_subject
+from sketchbook.errors import NO_MEMORY, Problem, SketchbookError, Stuck, scene_subject
 from sketchbook.export.watchdog import interrupt, is_excused, modules_running
 
 SLOW_SECONDS, LONGEST_SECONDS = 1.5, 20
@@ -97,7 +97,7 @@ class _Job:
                 self.is_done = True
             except (SketchbookError, MemoryError) as error:
                 if not self.is_done:
-                    self.fail(str(error) or "There is not enough memory for this.")
+                    self.fail(str(error) or NO_MEMORY)
             finally:
                 with self._lock:
                     self._is_working = False

@@ -18,7 +18,7 @@ from typing import Any, NoReturn
 from sketchbook import addresses, processes
 from sketchbook.discovery.catalog import Catalog
 from sketchbook.discovery.plain import process as py5_processes
-from sketchbook.errors import CardFailure, SketchbookError
+from sketchbook.errors import NO_MEMORY, CardFailure, SketchbookError
 from sketchbook.runner.messages import Answer, Compose, Folders, Resume, Trial, WarmUp
 from sketchbook.runner.shared import ShowMemory, Status
 from sketchbook.storage.library import FileNews, StoredLibrary
@@ -126,9 +126,7 @@ def _attempt(
     except SketchbookError as error:
         return None, SketchbookError(library.explain(str(error)))
     except MemoryError:
-        return None, SketchbookError(
-            "There is not enough memory for this. Try a smaller size, count or detail."
-        )
+        return None, SketchbookError(NO_MEMORY)
 
 
 def parse_in_turn() -> None:
