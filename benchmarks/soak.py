@@ -27,7 +27,7 @@ from benchmarks import rig, soak_show
 from benchmarks.soak_show import PIECES, Piece
 from sketchbook.storage.take import Take
 
-SIZE, FPS = (480, 270), 30
+SIZE, FPS = (480, 270), 20
 COUNTER = 13, 13
 """The pixel that changes on every tick."""
 PAUSE_SECONDS = 1.0
@@ -39,6 +39,7 @@ class Performer:
 
     def __init__(self, screen: rig.Rig) -> None:
         self.screen, self.rng, port = screen, random.Random(0), rig.free_port()
+        self._saves = itertools.count()
         self._stream = f"udp://127.0.0.1:{rig.free_port()}"
         self._osc = SimpleUDPClient("127.0.0.1", port)
         soak_show.write(screen.folder, self._stream)
@@ -107,7 +108,9 @@ class Performer:
             subprocess.run(["xdotool", *words], env=self.screen.env, check=True)
 
     def _save(self, piece: Piece, **lines: str) -> None:
-        (self.screen.folder / piece.file).write_text(piece.text(self.rng.uniform(0.5, 2), **lines))
+        # An error is told only once for each line, so every save moves the lines.
+        text = "\n" * next(self._saves) + piece.text(self.rng.uniform(0.5, 2), **lines)
+        (self.screen.folder / piece.file).write_text(text)
 
     def _answered(self, words: str, act: Callable[..., None], *args, **options) -> None:
         before = len(self.screen.log)

@@ -81,6 +81,12 @@ class SketchInstance:
                 if type(value) is Picture:  # Decoded and scaled now, not in the first frame.
                     value.pixels(size)
 
+    def start_process(self) -> None:
+        """A plain py5 sketch that looked like an edit has none yet, and Java is slow to start."""
+        if self.code.is_plain_py5:
+            with self.blaming():
+                self.sketch.running.start()
+
     def own_size(self, values: Values) -> tuple[int, int]:
         """What a plain py5 sketch asks for."""
         self.values = values

@@ -20,7 +20,8 @@ from sketchbook.runner.shared import ShowMemory, Status
 from sketchbook.storage.library import StoredLibrary
 
 LOOK_SECONDS = 0.02
-LONGEST_EXCUSE_SECONDS = 300
+LONGEST_EXCUSE_SECONDS, SILENT_EXCUSE_SECONDS = 300, 3
+"""The second is for an excuse that cannot be renewed, because a thread keeps the GIL."""
 MEMORY = psutil.virtual_memory().total
 
 
@@ -123,7 +124,7 @@ class EngineProcess:
         """Time in which the process compiled, or waited for a core, or the host slept, is not counted."""
         status, began = self._status, time.monotonic()
         phase, spent, excused, looked_at, queued = status.phase, 0.0, 0.0, began, None
-        pulse, pulse_at = status.pulse, began
+        pulse, silent = status.pulse, 0.0
         while True:
             if self._has_outgrown_its_limit():
                 return Cause.MEMORY
@@ -134,16 +135,15 @@ class EngineProcess:
             now, before, queued = time.monotonic(), queued, self._seconds_queued()
             passed = min(now - looked_at, 10 * LOOK_SECONDS) - max(queued - (before or queued), 0)
             looked_at = now
+            silent = 0.0 if pulse != (pulse := status.pulse) or not pulse else silent + passed
             if phase != (phase := status.phase):
                 spent = excused = 0.0
-            elif status.excused:
+            elif status.excused and silent < SILENT_EXCUSE_SECONDS:
                 excused += passed
             else:
                 spent += passed
-            if pulse != (pulse := status.pulse):
-                pulse_at = now
             if spent > status.allowed or excused > max(status.allowed, LONGEST_EXCUSE_SECONDS):
-                return Cause.GIL if now - pulse_at > spent / 2 else Cause.HANG
+                return Cause.GIL if silent > spent / 2 else Cause.HANG
             waiting(now - began)
 
     def _has_outgrown_its_limit(self) -> bool:

@@ -1,6 +1,7 @@
 """Keeps engine processes ready to try an edit or to take over, and the kernel cache full."""
 
 import math
+import operator
 import threading
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -11,7 +12,8 @@ from typing import NamedTuple
 import xxhash
 
 from sketchbook import folders
-from sketchbook.engine.view import StageView
+from sketchbook.discovery.kinds import is_glsl
+from sketchbook.engine.view import LayerOutline, StageView
 from sketchbook.errors import SketchbookError
 from sketchbook.live.process import EnginePool, EngineProcess
 from sketchbook.runner.messages import Folders, Trial, WarmUp
@@ -27,9 +29,18 @@ class _Needs(NamedTuple):
 
     java: bool
     plain_py5: int
+    opengl: bool
+
+    @classmethod
+    def of(cls, layers: list[LayerOutline]) -> "_Needs":
+        return cls(
+            any(layer.paints for layer in layers),
+            sum(layer.is_plain_py5 for layer in layers),
+            any(is_glsl(layer.path) for layer in layers),
+        )
 
     def are_met_by(self, other: "_Needs | None") -> bool:
-        return other is not None and other.java >= self.java and other.plain_py5 >= self.plain_py5
+        return other is not None and all(map(operator.ge, other, self))
 
 
 class Warmer:
@@ -73,7 +84,7 @@ class Warmer:
             while True:
                 layers = view().outline.layers
                 sketches = list(dict.fromkeys(layer.plan.sketch for layer in layers))
-                needs = _Needs(any(x.paints for x in layers), sum(x.is_plain_py5 for x in layers))
+                needs = _Needs.of(layers)
                 has_reserve = self._pool.has_reserve and needs.are_met_by(self._reserve_has)
                 if not (self._pool.has_standby and needs.are_met_by(self._standby_has)):
                     self._once(self._trials, self._tend_standby, sketches, needs)

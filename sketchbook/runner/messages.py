@@ -113,6 +113,7 @@ class WarmUp(NamedTuple):
     java: bool = False
     plain_py5: int = 0
     """So many processes for plain py5 sketches are started."""
+    opengl: bool = False
     for_trials: bool = True
 
 

@@ -42,6 +42,9 @@ class _Job:
         self._needs, self._builder, self._plan = stage.needs(change), stage.builder, stage.plan
         self._dress, self._thread = dress, threading.Thread(target=self._work, daemon=True)
         self._began = time.monotonic()
+        self._inherits = isinstance(change, ev.Reload) and not any(
+            layer.stopped for layer in stage.layers if layer.plan.sketch == change.sketch
+        )
         # An interruption outside `_work` would land in threading's own code.
         self._lock, self._is_working, self._is_cancelled = threading.Lock(), False, False
 
@@ -94,6 +97,8 @@ class _Job:
                 if self._dress:
                     self._play_unseen(self._dress)
                 self.built = [self._builder.build(need) for need in self._needs]
+                for instance in () if self._inherits else self.built:
+                    instance.start_process()
                 self.is_done = True
             except (SketchbookError, MemoryError) as error:
                 if not self.is_done:

@@ -64,7 +64,7 @@ class Server:
         from sketchbook.runner.playing import PlayingEngine
 
         if isinstance(question, WarmUp):
-            py5_processes.stock(question.plain_py5)  # Here, as they get their thread's priority.
+            _start_helpers(question)
             return self._lowly(self._try, question, news)
         if isinstance(question, Trial):  # The performer is waiting, however busy the show is.
             return self._try(question, news)
@@ -108,7 +108,18 @@ class Server:
         while True:
             self._status.excused = is_excused(modules_running(self._watched))
             self._status.pulse += 1
+            py5_processes.replace_ended()
             time.sleep(LOOK_SECONDS)
+
+
+def _start_helpers(question: WarmUp) -> None:
+    """Not on a lowered thread, whose priority they would keep."""
+    from sketchbook.compute.gl.context import renderer
+
+    py5_processes.stock(question.plain_py5)
+    if question.opengl:
+        with suppress(SketchbookError):
+            renderer()
 
 
 def _library(folders: Folders) -> StoredLibrary:

@@ -81,5 +81,6 @@ class Status(ctypes.Structure):
     def note_call(self, layer: Any, method: str) -> None:
         """Of a layer's method, or with None, of its return."""
         if layer:
+            self.excused = False  # If this call keeps the GIL, nothing else could say so.
             self.place = layer.place(method).encode(errors="replace")[:4000]
         self.sketch = layer.plan.sketch.encode(errors="replace")[:4000] if layer else b""

@@ -155,6 +155,17 @@ def test_two_bad_saves_in_a_row_go_back_to_the_good_one_with_its_state():
         assert show.stop() == 0
 
 
+def test_a_call_that_keeps_the_gil_straight_after_an_import_is_not_excused():
+    write("slow/heavy.py", "import time; time.sleep(0.3)")
+    write("probe.py", SKETCH)
+    with recorded() as show:
+        fault = "sys.path.append('slow'); __import__('importlib').import_module('heavy'); any(iter(int, 1))"
+        edit(show, 1, fault)
+        show.send("/probe/armed", 1)
+        until(lambda: "did not finish" in show.said, "the hang", patience=120)
+        plays(show, 0)
+
+
 def test_a_failing_card_hands_the_show_to_the_cpu():
     need_module("numba_cuda")
     fails = "if sb.compute.device() == 'cuda': raise numba.NumbaError('the card fell off the bus')"

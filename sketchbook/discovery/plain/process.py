@@ -1,5 +1,6 @@
 """Starts the processes in which py5 sketches play, and keeps some for the next, as Java is slow."""
 
+import signal
 import subprocess
 import sys
 import threading
@@ -36,6 +37,10 @@ class Py5Process:
     @property
     def is_alive(self) -> bool:
         return self._process.poll() is None
+
+    @property
+    def was_killed(self) -> bool:
+        return self._process.poll() in (-9, -signal.SIGTERM)
 
     def ask(self, question: Any) -> Reply:
         try:
@@ -113,6 +118,17 @@ def stock(count: int) -> None:
     _most_spare = max(count, 1)
     for process in [take() for _ in range(count)]:
         _keep(process)
+
+
+def replace_ended() -> None:
+    """Any that was killed while it waited."""
+    with _lock:
+        ended = [process for process in _spare if process.was_killed]
+        _spare[:] = [process for process in _spare if process not in ended]
+    for process in ended:
+        process.kill()
+        with suppress(OSError):
+            _keep(Py5Process(process.jars))
 
 
 def give_back(process: Py5Process) -> None:
