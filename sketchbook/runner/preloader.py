@@ -35,8 +35,8 @@ class _Job:
     """Builds what one change needs, on a thread of its own that touches nothing of the stage."""
 
     def __init__(self, stage: Stage, change: ev.Event, dress: Scene | None, tries: int) -> None:
-        self.change, self.tries, self.revisions = change, tries, stage.builder.revisions()
-        self.show = stage.show
+        self.change, self.tries = change, tries
+        self._revisions, self._show = stage.builder.revisions(), stage.show
         self.built: list[SketchInstance] = []
         self.error, self.is_done, self.is_told = "", False, False
         self._needs, self._builder, self._plan = stage.needs(change), stage.builder, stage.plan
@@ -57,6 +57,9 @@ class _Job:
             if isinstance(self.change, ev.Reshow) or not self._needs
             else self._needs[0].key.sketch
         )
+
+    def is_before_an_edit(self, stage: Stage) -> bool:
+        return self._revisions != stage.builder.revisions() or self._show is not stage.show
 
     def start(self) -> None:
         if not self._thread.ident and not self.is_done:
@@ -117,7 +120,7 @@ class _Job:
             ),
             list[str](),
         )
-        unseen = Stage(plan, self._builder.library, report=errors.append, revisions=self.revisions)
+        unseen = Stage(plan, self._builder.library, report=errors.append, revisions=self._revisions)
         unseen.advance([ev.Late(stepped=True)])
         if (frame := unseen.advance()) is not None:
             pixels = compute.array(frame, np.uint32)
@@ -184,7 +187,9 @@ class Preloader:
             elif job.is_done:
                 self._drop(job)
                 if job.change in changes:
-                    self._add(stage, job.change, job.tries + 1)
+                    self._add(
+                        stage, job.change, 1 if job.is_before_an_edit(stage) else job.tries + 1
+                    )
         for change in () if self._put_back else changes:  # not with values that are going back
             busy = any(_slot(job.change) == _slot(change) for job in self._jobs)
             if not busy and change not in progress.refused and len(self.preparing) < 3:
@@ -219,7 +224,7 @@ class Preloader:
             )
 
     def _is_of_use(self, stage: Stage, job: _Job, changes: list[ev.Event]) -> bool:
-        if job.error and (job.revisions != stage.builder.revisions() or job.show is not stage.show):
+        if job.error and job.is_before_an_edit(stage):
             return False  # An edit may have mended it.
         if job.change in changes:
             return True
@@ -244,8 +249,9 @@ class Preloader:
     def _is_ready(stage: Stage, job: _Job) -> bool:
         if not job.is_done or job.error:
             return False
-        needs = stage.needs(job.change)
-        return job.tries >= MOST_TRIES or all(any(map(n.is_met_by, job.built)) for n in needs)
+        if job.tries >= MOST_TRIES and not job.is_before_an_edit(stage):
+            return True
+        return all(any(map(need.is_met_by, job.built)) for need in stage.needs(job.change))
 
 
 def _slot(change: ev.Event) -> Hashable:
