@@ -39,7 +39,7 @@ class Performer:
 
     def __init__(self, screen: rig.Rig) -> None:
         self.screen, self.rng, port = screen, random.Random(0), rig.free_port()
-        self._saves = itertools.count()
+        self._saves = itertools.count(step=5)
         self._stream = f"udp://127.0.0.1:{rig.free_port()}"
         self._osc = SimpleUDPClient("127.0.0.1", port)
         soak_show.write(screen.folder, self._stream)
