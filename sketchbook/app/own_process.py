@@ -21,26 +21,26 @@ from sketchbook.terminal import exit_after, set_up_terminal
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_is_ours: list[bool] = []
+_is_ours = False
 
 
 def claim_this_process() -> None:
-    _is_ours.append(True)
+    global _is_ours
+    _is_ours = True
     set_up_terminal()
 
 
 def in_own_process(function: Callable[P, T]) -> Callable[P, T]:
     @functools.wraps(function)
-    def call(*args: P.args, **options: P.kwargs) -> T:
+    def wrapper(*args: P.args, **options: P.kwargs) -> T:
         if _is_ours:
             return function(*args, **options)
-        inspect.signature(function).bind(*args, **options)  # A slip is raised here, as usual.
+        inspect.signature(function).bind(*args, **options)  # Wrong arguments raise here.
         with tempfile.TemporaryDirectory() as folder:
-            letter, reply = Path(folder, "call"), Path(folder, "result")
-            letter.write_bytes(
-                pickle.dumps((function.__module__, function.__name__, args, options))
-            )
-            with processes.start(__name__, str(letter), str(reply), stdin=subprocess.PIPE) as child:
+            asked, reply = Path(folder, "call"), Path(folder, "result")
+            call = function.__module__, function.__name__, args, options
+            asked.write_bytes(pickle.dumps(call))
+            with processes.start(__name__, str(asked), str(reply), stdin=subprocess.PIPE) as child:
                 try:
                     child.wait()
                 except KeyboardInterrupt:  # It finishes its files first.
@@ -56,11 +56,11 @@ def in_own_process(function: Callable[P, T]) -> Callable[P, T]:
             raise SketchbookError(error)
         return result
 
-    return call
+    return wrapper
 
 
-def _answer(letter: Path, reply: Path) -> None:
-    module, name, args, options = pickle.loads(letter.read_bytes())
+def _answer(asked: Path, reply: Path) -> None:
+    module, name, args, options = pickle.loads(asked.read_bytes())
     outcome: tuple[Any, str]
     try:
         outcome = getattr(import_module(module), name)(*args, **options), ""

@@ -1,4 +1,4 @@
-"""Puts a host before an audience: in the window, on the desk, or both."""
+"""Shows a host's frames in the window, on the desk, or both."""
 
 import gc
 import logging

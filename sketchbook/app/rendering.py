@@ -90,10 +90,8 @@ def render(
         raise SketchbookError("--loop makes a clip. Write it to a video, a .gif or a folder.")
     if loop and cluster:
         raise SketchbookError("A loop is made on one machine. Leave out --cluster.")
-    request, plugins = (
-        arguments.request(sketches, values, presets, maps, connections, effects),
-        Plugins(),
-    )
+    request = arguments.request(sketches, values, presets, maps, connections, effects)
+    plugins = Plugins()
     library = DiskLibrary(Catalog(plugins.sketches))
     show = compose(request, library)
     plan = arguments.plan(show, arguments.size(size, show.own_size), fps, seed, bpm)
@@ -104,7 +102,9 @@ def render(
     first = arguments.ticks(start, plan.fps, "--start")
     # With nobody to give a cue, a scene without `seconds` is the last.
     timed = list(takewhile(bool, (scene.seconds for scene in plan.show.scenes)))
-    whole = float(sum(timed) + VIDEO_SECONDS * (0 < len(timed) < len(plan.show.scenes)))
+    whole = float(sum(timed))
+    if 0 < len(timed) < len(plan.show.scenes):
+        whole += VIDEO_SECONDS
     heard, lengths = [], []
     if audio:
         with closing(SoundFile(audio)) as sound:

@@ -169,7 +169,7 @@ def replay(
 
 
 def _has_its_pictures(take: Take, inputs: KeptInputs) -> bool:
-    """Says which it lacks, if any."""
+    """Warns of each live picture whose frames the take lacks."""
     lacking = {address for number, address in take.seen.items() if number not in inputs.frames}
     for address in sorted(lacking):
         name = "".join(c if c.isprintable() else "?" for c in address[:200])

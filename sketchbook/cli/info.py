@@ -31,17 +31,11 @@ def info(name: Annotated[str, Argument(metavar="SKETCH|FILE")]) -> None:
     library = DiskLibrary(catalog)
     show = compose(ShowRequest([name]), library)
     if library.home(name).suffix.lower() == ".toml":
-        _table(
-            "Scenes",
-            [
-                (
-                    s.name,
-                    f"{s.seconds:g} s" if s.seconds else "until cued",
-                    " + ".join(p.name for p in s.layers),
-                )
-                for s in show.scenes
-            ],
-        )
+        scenes = [
+            (s.name, _duration(s.seconds), " + ".join(layer.name for layer in s.layers))
+            for s in show.scenes
+        ]
+        _table("Scenes", scenes)
     layers = []
     for plan in {plan.name: plan for scene in show.all_scenes for plan in scene.layers}.values():
         code, home = library.load(plan.sketch), library.home(plan.sketch)
@@ -49,30 +43,22 @@ def info(name: Annotated[str, Argument(metavar="SKETCH|FILE")]) -> None:
         names = tuple(presets.available(home))
         layers.append(LayerState(plan.name, code.summary, knobs, {}, {}, code.actions, names))
         print(f"{plan.name}: {code.summary}\n{home}\n")
-        _table(
-            "Parameters",
-            [
-                (
-                    n,
-                    " ".join(as_typed(k.default).splitlines()),
-                    k.accepts() + f". {k.help}" * bool(k.help),
-                )
-                for n, k in knobs.items()
-            ],
-        )
+        rows = []
+        for n, knob in knobs.items():
+            meaning = f"{knob.accepts()}. {knob.help}" if knob.help else knob.accepts()
+            rows.append((n, " ".join(as_typed(knob.default).splitlines()), meaning))
+        _table("Parameters", rows)
         _table("Actions", [(n, key or "", text) for n, (key, text) in code.actions.items()])
         _table("Presets", [(", ".join(names),)] if names else [])
-        _table(
-            "Inputs",
-            [
-                (n, wire.kind, wire.help)
-                for n, wire in code.inputs.items()
-                if not (code.is_effect and n == "source")
-            ],
-        )
+        wires = {n: w for n, w in code.inputs.items() if not (code.is_effect and n == "source")}
+        _table("Inputs", [(n, wire.kind, wire.help) for n, wire in wires.items()])
         _table("Outputs", [(", ".join(("picture", *code.outputs)),)])
     layers.append(LayerState(MASTER, "", master.KNOBS, {}, {}, master.ACTIONS, ()))
     _table("OSC", [pair for layer in layers for pair in addresses(layer)] + GLOBAL_ADDRESSES)
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:g} s" if seconds else "until cued"
 
 
 def _remaking(path: Path) -> str:
@@ -114,9 +100,5 @@ def _length(path: Path) -> list[str]:
 def _table(title: str, rows: list) -> None:
     if rows:
         widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))]
-        print(
-            title,
-            *("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows),
-            "",
-            sep="\n",
-        )
+        lines = ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        print(title, *lines, "", sep="\n")

@@ -79,13 +79,12 @@ def new(
             with (folder / f"{name}.vs").open("xb") as file:
                 file.write(vertices.read_bytes())
         for preset in (source.parent / "presets" / source.stem).glob("*.toml"):
-            (copy := folder / "presets" / name / preset.name).parent.mkdir(
-                parents=True, exist_ok=True
-            )
+            copy = folder / "presets" / name / preset.name
+            copy.parent.mkdir(parents=True, exist_ok=True)
             if not copy.exists():
                 shutil.copyfile(preset, copy)
     except OSError as error:
         raise SketchbookError(f"Cannot write {error.filename}: {error.strerror}.") from None
-    install = f"pip install -e ./{name}, then " * package
+    install = f"pip install -e ./{name}, then " if package else ""
     playing = f"wave --fx {name}" if is_effect(sketch) else name
     log.info("Wrote %s. Next: %ssketchbook run %s", sketch, install, playing)

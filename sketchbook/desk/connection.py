@@ -9,7 +9,7 @@ import msgspec
 from aiohttp import WSMsgType, web
 
 from sketchbook.desk.describe import describe
-from sketchbook.desk.feed import Feed
+from sketchbook.desk.jpegs import JpegFeed
 from sketchbook.desk.messages import Press, accept
 from sketchbook.errors import SketchbookError
 from sketchbook.events import Move, SavePreset
@@ -28,7 +28,7 @@ _encoder = msgspec.json.Encoder(
 
 class PageConnection:
     def __init__(
-        self, socket: web.WebSocketResponse, show: ShowPort, feed: Feed, plays: bool
+        self, socket: web.WebSocketResponse, show: ShowPort, feed: JpegFeed, plays: bool
     ) -> None:
         self._socket, self._show, self._feed, self._plays = socket, show, feed, plays
         self._ready = asyncio.Event()
@@ -50,7 +50,7 @@ class PageConnection:
         except* Exception as errors:
             self._show.report("desk", f"The desk dropped a page: {errors.exceptions[0]!r}")
         finally:
-            if self._pointer.down:  # or a phone that drops out would leave its finger in the water
+            if self._pointer.down:  # or a phone that drops out would leave the pointer pressed
                 self._show.point(Move(self._pointer.x, self._pointer.y, False), self)
 
     async def say_it_has_ended(self) -> None:

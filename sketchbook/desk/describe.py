@@ -7,6 +7,7 @@ import numpy as np
 
 from sketchbook.desk.messages import DESK_KEYS, FADED, UNTIED
 from sketchbook.events import MASTER
+from sketchbook.export.recipe import as_typed
 from sketchbook.folders import without_home
 from sketchbook.live import keys
 from sketchbook.params import Knob
@@ -54,7 +55,7 @@ def _param(layer: LayerState, name: str, knob: Knob) -> dict[str, object]:
         value = _base_name(str(value or ""))
     if knob.kind not in UNTIED:
         first, *_, last = knob.extremes() * 2
-        declared |= {"ties": True, "ends": [_typed(first), _typed(last)]}
+        declared |= {"ties": True, "ends": [as_typed(first), as_typed(last)]}
     return {
         "declared": {**declared, "name": name, "learns": knob.kind in FADED},
         "value": value,
@@ -62,10 +63,6 @@ def _param(layer: LayerState, name: str, knob: Knob) -> dict[str, object]:
         "changed": is_changed,
         "idle": knob.is_idle(layer.values),
     }
-
-
-def _typed(value: Any) -> str:
-    return ",".join(map(str, value)) if isinstance(value, tuple) else str(value).lower()
 
 
 def _remarks(remarks: Remarks) -> dict[str, object]:

@@ -31,7 +31,7 @@ class Press(NamedTuple):
     key: str
 
 
-def accept(text: str | bytes, state: ShowState) -> events.Event | events.Request | Press:
+def accept(text: str | bytes, state: ShowState) -> events.Message | Press:
     """What a browser's JSON array stands for. Anything else is a SketchbookError."""
     try:
         message = msgspec.json.decode(text)  # which also refuses NaN and infinities
@@ -67,9 +67,8 @@ def accept(text: str | bytes, state: ShowState) -> events.Event | events.Request
             return events.SavePreset(_layer(state, layer).name, checked_name(name))
         case ["scene", str(name)]:
             return events.SaveScene(checked_name(name))
-        case ["add", str(sketch), str(on)] if not is_path(
-            sketch
-        ):  # The show checks it by its list.
+        case ["add", str(sketch), str(on)] if not is_path(sketch):
+            # The show checks the name against its catalog.
             return events.Arrange("add", on and _layer(state, on).name, sketch)
         case ["remove" | "mute" | "solo" as how, str(layer)]:
             return events.Arrange(how, _layer(state, layer).name)

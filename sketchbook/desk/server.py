@@ -11,7 +11,7 @@ from aiohttp import web
 
 from sketchbook.desk.auth import Auth
 from sketchbook.desk.connection import PageConnection
-from sketchbook.desk.feed import Feed
+from sketchbook.desk.jpegs import JpegFeed
 from sketchbook.desk.messages import LONGEST_MESSAGE
 from sketchbook.ports import ShowPort
 
@@ -55,8 +55,8 @@ class Desk:
         self.url = f"{auth.base}/{auth.tokens['desk']}/"
         self.picture_url = f"{auth.base}/{auth.tokens['picture']}/"
         self._feeds = {
-            "desk": Feed(width=640, fps=30, coarseness=4),
-            "picture": Feed(width=None, fps=60, coarseness=2),
+            "desk": JpegFeed(width=640, fps=30, coarseness=4),
+            "picture": JpegFeed(width=None, fps=60, coarseness=2),
         }
         self._pages: set[PageConnection] = set()
         self._closing: Future[None] = Future()
@@ -133,9 +133,8 @@ class Desk:
     async def _connect(self, request: web.BaseRequest, role: str) -> web.StreamResponse:
         socket = web.WebSocketResponse(max_msg_size=LONGEST_MESSAGE, compress=False, heartbeat=3)
         await socket.prepare(request)
-        self._pages.add(
-            page := PageConnection(socket, self._show, self._feeds[role], role == "desk")
-        )
+        page = PageConnection(socket, self._show, self._feeds[role], role == "desk")
+        self._pages.add(page)
         try:
             await page.run()
         finally:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sketchbook.discovery import bundled
-from sketchbook.discovery.glsl.header import Header, decoded, header_of
+from sketchbook.discovery.glsl.header import GlslHeader, decoded, header_of
 from sketchbook.discovery.kinds import LOOKED_FOR, SKETCH_ENDINGS, Kind, is_glsl, kind_of
 from sketchbook.errors import SketchbookError, unknown
 
@@ -97,5 +97,5 @@ def is_transition(path: Path) -> bool:
     return False
 
 
-def _glsl_header(path: Path) -> Header:
+def _glsl_header(path: Path) -> GlslHeader:
     return header_of(decoded(path.read_bytes()))

@@ -119,7 +119,7 @@ def _glsl(path: Path, sources: Sources, importer: "Importer") -> Code:
 
 def _with_knobs(
     cls: type[Sketch], knobs: dict[str, Knob], module: ModuleType, importer: "Importer"
-) -> Code:  # fmt: skip
+) -> Code:
     """They are not members of the class, so they may have any name."""
     for name, knob in knobs.items():
         knob.name = name

@@ -71,7 +71,7 @@ class Exporter:
         on_signals(signal.default_int_handler)
         with (
             closing(open_sink(self.plugins, output)) as sink,
-            self._make_cells(timeline, output, seeds, stats) as cells,
+            self._make_cells(timeline, seeds, stats) as cells,
         ):
             sink.write(montage.contact_sheet(cells, seeds, size), 0)
             sink.close()  # While a cluster's pieces are still there to resume from.
@@ -79,7 +79,7 @@ class Exporter:
 
     @contextmanager
     def _make_cells(
-        self, timeline: Timeline, output: Output, seeds: range, stats: Stats
+        self, timeline: Timeline, seeds: range, stats: Stats
     ) -> Iterator[Iterator[Frame]]:
         ticks = self.start + self.count
 
@@ -134,7 +134,7 @@ class Exporter:
 
         with ExitStack() as leaving:
             sound = leaving.enter_context(closing(SoundFile(self.audio))) if self.audio else None
-            writer = _Writer(open_sink(self.plugins, output))
+            writer = _FrameWriter(open_sink(self.plugins, output))
             interrupted = leaving.enter_context(interruptible(stop))
             leaving.enter_context(bar)
             leaving.callback(writer.close)
@@ -174,7 +174,7 @@ class ProgressBar(Progress):
         self.live.stop()  # Progress would also print an empty line where there is no terminal.
 
 
-class _Writer:
+class _FrameWriter:
     """Encodes one frame while the next is drawn. It may be closed from any thread."""
 
     def __init__(self, sink: Sink) -> None:

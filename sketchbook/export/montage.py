@@ -25,10 +25,8 @@ def looped(
 ) -> Iterator[Frame]:
     """The clip opens on what would have followed its end, and dissolves from that into itself."""
     seam = min(count // 2, round(LONGEST_SEAM_SECONDS * timeline.plan.fps))
-    following, mixer = (
-        Player(timeline).frames(start + count, seam, waiting),
-        Mixer(timeline.size, timeline.transparent),
-    )
+    following = Player(timeline).frames(start + count, seam, waiting)
+    mixer = Mixer(timeline.size, timeline.transparent)
     for index, (after, frame) in enumerate(zip(following, frames, strict=False)):
         part = (index + 0.5) / seam
         first, second = (compute.array(each, np.uint32) for each in (after, frame))
@@ -65,17 +63,10 @@ def contact_sheet(cells: Iterable[Frame], seeds: range, size: tuple[int, int]) -
     for place, (seed, cell) in enumerate(zip(seeds, cells, strict=True)):
         left, top = GAP + place % across * (width + GAP), GAP + place // across * (height + GAP)
         sheet.paste(to_image(cell), (left, top))
-        draw.text(
-            (left + 2 * GAP, top + GAP),
-            str(seed),
-            "white",
-            font,
-            stroke_width=1,
-            stroke_fill="black",
-        )
-    return np.frombuffer(sheet.convert("RGBA").tobytes("raw", "BGRA"), np.uint32).reshape(
-        sheet.size[::-1]
-    )
+        corner = left + 2 * GAP, top + GAP
+        draw.text(corner, str(seed), "white", font, stroke_width=1, stroke_fill="black")
+    pixels = sheet.convert("RGBA").tobytes("raw", "BGRA")
+    return np.frombuffer(pixels, np.uint32).reshape(sheet.size[::-1])
 
 
 def sheet_size(size: tuple[int, int], seeds: int) -> tuple[int, int]:

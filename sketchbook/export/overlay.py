@@ -130,11 +130,10 @@ def _lay_over(y: int, x: int, out: Array, page: Array, changed: Array, flash: fl
     below, above = unpack(out[y, x]), unpack(page[y, x])
     alpha = f32(i32(page[y, x] >> 24)) * (1 / 255)
     glow = 0.45 * flash * changed[y] * min(alpha * 2.0, 1.0)
-    red, green = (
-        mix(mix(below[0], above[0], alpha), 1.0, glow),
-        mix(mix(below[1], above[1], alpha), 0.85, glow),
-    )
-    out[y, x] = pack(red, green, mix(mix(below[2], above[2], alpha), 0.4, glow), 0.5)
+    red = mix(mix(below[0], above[0], alpha), 1.0, glow)
+    green = mix(mix(below[1], above[1], alpha), 0.85, glow)
+    blue = mix(mix(below[2], above[2], alpha), 0.4, glow)
+    out[y, x] = pack(red, green, blue, 0.5)
 
 
 def source_on_show(stage: Any) -> str:

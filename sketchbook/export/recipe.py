@@ -45,14 +45,10 @@ def render_command(request: ShowRequest, plan: Plan, is_show: bool) -> list[str]
     for option, pairs in options.items():
         for name, value in pairs.items():
             words += [option, f"{name}={as_typed(value)}"]
-    return [
-        *words,
-        "--seed",
-        str(plan.seed),
-        "--fps",
-        str(plan.fps),
-        *(["--bpm", repr(plan.bpm)] if plan.bpm != 120 else []),
-    ]
+    words += ["--seed", str(plan.seed), "--fps", str(plan.fps)]
+    if plan.bpm != 120:
+        words += ["--bpm", repr(plan.bpm)]
+    return words
 
 
 def write(command: list[str], plan: Plan, view: StageView) -> str:

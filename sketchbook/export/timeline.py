@@ -91,7 +91,7 @@ class _Collector:
         names = tuple(scene.name for scene in show.scenes)
         self._state = ShowState("", plan.size, layers, names if len(names) > 1 else ())
 
-    def send(self, message: ev.Event | ev.Request, at: float | None = None) -> None:
+    def send(self, message: ev.Message, at: float | None = None) -> None:
         match message:
             case ev.HeardBeat(beat, bpm):
                 self.heard.append(ev.Beat(beat, bpm))

@@ -55,7 +55,8 @@ def watching(stage: Callable[[], Stage], limit: float) -> Iterator[None]:
     def watch() -> None:
         call, spent = current_call(), 0.0
         while not done.wait(LOOK_SECONDS):
-            if call != (call := current_call()) or call[1] is None:
+            before, call = call, current_call()
+            if call != before or call[1] is None:
                 spent = 0.0
                 continue
             if not is_excused(modules := modules_running(thread)):

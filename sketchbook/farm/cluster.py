@@ -13,6 +13,7 @@ from sketchbook import compute
 from sketchbook.errors import SketchbookError
 
 CONNECT_SECONDS = 5
+_LOGGERS = "distributed", "distributed.client", "tornado", "tornado.application", "asyncio"
 
 
 @contextmanager
@@ -26,13 +27,7 @@ def connected(address: str, local_workers: int | None) -> Iterator[Any]:
             '--cluster needs Dask. Install the farm extra: pip install ".[farm]" in a clone.'
         ) from None
     if not os.environ.get("SKETCHBOOK_DEBUG"):  # Dask logs tracebacks of what we put into words.
-        for name in (
-            "distributed",
-            "distributed.client",
-            "tornado",
-            "tornado.application",
-            "asyncio",
-        ):
+        for name in _LOGGERS:
             logger = logging.getLogger(name)
             logger.handlers, logger.propagate = [logging.NullHandler()], False
         warnings.filterwarnings("ignore", module="distributed")

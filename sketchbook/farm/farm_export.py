@@ -72,7 +72,7 @@ class FarmExporter(Exporter):
 
     @contextmanager
     def _make_cells(
-        self, timeline: Timeline, output: Output, seeds: range, stats: Stats
+        self, timeline: Timeline, seeds: range, stats: Stats
     ) -> Iterator[Iterator[Frame]]:
         job = self._job(timeline, SHEET, seeds=(seeds.start, seeds.stop))
         with self._made(job, timeline, len(seeds), stats) as pieces:

@@ -44,9 +44,8 @@ class JobFiles:
         job, timeline = self._job, self._timeline
         for seed in range(*job.seeds) or [job.plan.seed]:
             plan = msgspec.structs.replace(job.plan, seed=seed)
-            with suppress(
-                SketchbookError
-            ):  # A worker will meet it too, after the pieces before it.
+            # A worker will meet any error too, after the pieces before it.
+            with suppress(SketchbookError):
                 player = Player(replace(timeline, plan=plan), lambda text: None)
                 for _ in player.frames(job.start + job.count, 0):
                     pass

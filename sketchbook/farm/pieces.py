@@ -25,10 +25,8 @@ class PieceStore:
 
     def open(self, job: Job, files: JobFiles) -> None:
         decisive = msgspec.json.encode([source_digest(), job, _listing(files), files.script])
-        self._folder, self._ending = (
-            self.root / hashlib.sha256(decisive).hexdigest()[:16],
-            job.ending,
-        )
+        self._folder = self.root / hashlib.sha256(decisive).hexdigest()[:16]
+        self._ending = job.ending
         if (listed := self._folder / "files.json").exists():
             files.find_the_rest()
             if listed.read_bytes() != _listing(files):

@@ -104,7 +104,7 @@ class PieceMaker:
         )
         self._player: Player | None = None
         self._warnings: list[str] = []
-        self._idle = threading.Timer(0, print)
+        self._idle = threading.Timer(FORGET_SECONDS, forget, [name])
         if job.take_version > 1 and not processes.orders_sets_our_way():
             self._warnings.append(
                 "A worker orders sets of strings in another way than the show did. If a sketch loops"
@@ -134,9 +134,8 @@ class PieceMaker:
     def _write(self, piece: int, path: Path) -> None:
         job = self._job
         if job.ending == SHEET:
-            montage.last_frame(self._timeline, piece, job.start + job.count, lambda: None).tofile(
-                path
-            )
+            cell = montage.last_frame(self._timeline, piece, job.start + job.count, lambda: None)
+            cell.tofile(path)
             return
         first, is_folder = job.start + piece, job.ending == FOLDER
         player, self._player = self._player, None  # One that fails is of no use to the next piece.

@@ -10,7 +10,7 @@ import numpy as np
 from py5.bridge import Py5Bridge, _extract_py5_user_function_data
 from py5_tools.printstreams import _DefaultPrintlnStream
 
-from sketchbook.discovery.plain.messages import Size
+from sketchbook.discovery.plain.messages import CODED, Size
 from sketchbook.errors import SketchbookError
 from sketchbook.events import Key, Move, Wheel
 from sketchbook.processes import SharedBuffer
@@ -29,7 +29,7 @@ Functions = dict[str, Callable[..., Any]]
 LONGEST_SIDE = 16_384
 SOFTNESS = 0.15
 """Up to this much over a whole density, the picture is scaled up rather than drawn larger."""
-CODED, ESCAPE, SHIFT, CONTROL, ALT = "\uffff", "\x1b", 16, 17, 18
+ESCAPE, SHIFT, CONTROL, ALT = "\x1b", 16, 17, 18
 _JAVA2D = ("processing.awt.PGraphicsJava2D", "py5.core.graphics.HiddenPy5GraphicsJava2D")
 _OPENGL = ("processing.opengl.PGraphics2D", "processing.opengl.PGraphics3D")
 
@@ -143,8 +143,12 @@ class Applet:
         if key.down and key.code in self._held:
             return  # The system repeats it, and Processing would not.
         (self._held.add if key.down else self._held.discard)(key.code)
-        actions = [cls.PRESS, *[cls.TYPE] * (key.key != CODED)] if key.down else [cls.RELEASE]
-        for action in actions if key.key != ESCAPE else ():
+        if key.key == ESCAPE:
+            return
+        actions = [cls.PRESS if key.down else cls.RELEASE]
+        if key.down and key.key != CODED:
+            actions.append(cls.TYPE)
+        for action in actions:
             code = 0 if action == cls.TYPE else key.code
             character = key.key if len(key.key) == 1 and key.key <= CODED else CODED
             self._java.postEvent(cls(None, self._millis, action, self._modifiers, character, code))
@@ -161,13 +165,12 @@ class Applet:
         elif now.down:
             actions, self._is_click = [cls.PRESS], True
         else:
-            actions = [cls.RELEASE, *[cls.CLICK] * self._is_click]
+            actions = [cls.RELEASE, cls.CLICK] if self._is_click else [cls.RELEASE]
         held = now if now.down else before
-        button = (self.sketch.LEFT, self.sketch.CENTER, self.sketch.RIGHT)[
-            held.button % 3
-        ] * held.down
+        buttons = self.sketch.LEFT, self.sketch.CENTER, self.sketch.RIGHT
+        button = buttons[held.button % 3] if held.down else 0
+        place = int(now.x), int(now.y)
         for action in actions:
-            place = int(now.x), int(now.y)
             self._java.postEvent(
                 cls(None, self._millis, action, self._modifiers, *place, button, count)
             )

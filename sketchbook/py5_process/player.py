@@ -18,7 +18,7 @@ from sketchbook.events import Value
 from sketchbook.processes import SharedBuffer
 from sketchbook.py5_process import replacements
 from sketchbook.py5_process.applet import Applet
-from sketchbook.py5_process.program import Program
+from sketchbook.py5_process.program import Py5Program
 from sketchbook.sketch import Pointer, Tick
 
 MOST_HITS = 256
@@ -28,7 +28,7 @@ _default_rng = np.random.default_rng
 class Py5Player:
     def __init__(self, frame: SharedBuffer) -> None:
         self._frame, self._path = frame, Path()
-        self._program: Program | None = None
+        self._program: Py5Program | None = None
         self._applet: Applet | None = None
         self._threads = {*threading.enumerate()}
         replacements.install()
@@ -49,22 +49,22 @@ class Py5Player:
         except Exception as error:
             return None, str(blame(error, self._path))
 
-    def _open(self, order: Open) -> Shape:
-        self._path, self._values, self._drawn_at = order.path, dict(order.values), -1.0
-        os.chdir(order.folder)
-        sys.argv[:] = [str(order.path)]
-        random.seed(order.seed)
-        np.random.seed(order.seed)
-        vars(np.random)["default_rng"] = partial(_seeded_rng, _default_rng([order.seed, 1]))
-        size, no_rng = np.array([order.screen[0] / order.screen[1], 1]), None
+    def _open(self, question: Open) -> Shape:
+        self._path, self._values, self._drawn_at = question.path, dict(question.values), -1.0
+        os.chdir(question.folder)
+        sys.argv[:] = [str(question.path)]
+        random.seed(question.seed)
+        np.random.seed(question.seed)
+        vars(np.random)["default_rng"] = partial(_seeded_rng, _default_rng([question.seed, 1]))
+        size, no_rng = np.array([question.screen[0] / question.screen[1], 1]), None
         vars(sketchbook)["tick"] = Tick(0, 0.0, 0.0, no_rng, Pointer(size / 2, size / 2), size)  # type: ignore[arg-type]
-        self._state = replacements.begin(order.seed, order.screen)
-        self._program = Program(order.path, order.kind, order.folder)
-        sketch, functions = self._program.start(order.files, order.values)
-        self._applet = Applet(sketch, functions, order.folder)
-        if order.only_measure:
+        self._state = replacements.begin(question.seed, question.screen)
+        self._program = Py5Program(question.path, question.kind, question.folder)
+        sketch, functions = self._program.start(question.files, question.values)
+        self._applet = Applet(sketch, functions, question.folder)
+        if question.only_measure:
             return Shape(self._applet.size, 1)
-        self._applet.set_up(order.sharp_at)
+        self._applet.set_up(question.sharp_at)
         self._applet.copy_to(self._frame)
         return Shape(self._applet.size, self._applet.density, self._applet.loops)
 
@@ -73,21 +73,21 @@ class Py5Player:
         self._values = dict(edit.values)
         self._applet.play(self._program.edit(edit.files, edit.values))
 
-    def _draw(self, order: Draw) -> bool:
+    def _draw(self, question: Draw) -> bool:
         assert self._program and self._applet
-        applet, state, tick = self._applet, self._state, order.tick
+        applet, state, tick = self._applet, self._state, question.tick
         if state.has_ended:
             return False
         unheard = vars(sketchbook)["tick"].hits if self._drawn_at < state.seconds else ()
         vars(sketchbook)["tick"] = replace(tick, hits=(*unheard, *tick.hits)[-MOST_HITS:])
         state.seconds, state.dt = tick.time, tick.dt
-        self._follow(order.values)
-        applet.post(order.input)
+        self._follow(question.values)
+        applet.post(question.input)
         if applet.wants_a_frame and self._is_due(tick.time):
             self._drawn_at = tick.time
             applet.draw()
             applet.copy_to(self._frame)
-        elif order.input and not applet.loops:
+        elif question.input and not applet.loops:
             applet.copy_to(self._frame)  # Its handlers have run, and may have drawn.
         if state.has_ended:
             applet.end()

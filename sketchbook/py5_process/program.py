@@ -33,7 +33,7 @@ class _Started(BaseException):
     """`run_sketch` does not return until the sketch is over."""
 
 
-class Program:
+class Py5Program:
     """It is also the finder and loader of the sketch's helpers, whose text comes with it."""
 
     def __init__(self, path: Path, kind: Kind, folder: Path) -> None:
@@ -87,11 +87,8 @@ class Program:
         sys.meta_path.remove(self)
         sys.path[:] = [entry for entry in sys.path if entry != str(self._folder)]
         for name, module in list(sys.modules.items()):
-            origin = (
-                getattr(vars(module).get("__spec__"), "origin", None)
-                if type(module) is ModuleType
-                else None
-            )
+            spec = vars(module).get("__spec__") if type(module) is ModuleType else None
+            origin = getattr(spec, "origin", None)
             if origin and Path(origin).parent in (self._path.parent, self._folder):
                 del sys.modules[name]
         for module, _ in self._running.values():
@@ -160,7 +157,7 @@ class Program:
 
 
 def _is_a_setting(statement: ast.stmt) -> bool:
-    call = getattr(statement, "value", None) if isinstance(statement, ast.Expr) else None
+    call = statement.value if isinstance(statement, ast.Expr) else None
     return isinstance(call, ast.Call) and getattr(call.func, "id", "") in _SETTINGS
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -57,8 +58,9 @@ class _SceneTable(Struct):
     note: Annotated[int, msgspec.Meta(ge=0, le=127)] | None = None
 
 
-class _EffectTable(Struct):
-    effect: str = ""
+class _Settings(Struct, kw_only=True):
+    """What a layer's table and an effect's both have."""
+
     name: str = ""
     preset: str = ""
     set: dict[str, Any] = {}
@@ -68,16 +70,20 @@ class _EffectTable(Struct):
     solo: bool = False
 
 
-class _LayerTable(Struct):
+class _EffectTable(_Settings):
+    effect: str = ""
+
+
+class _LayerTable(_Settings):
     sketch: str
     effect: list[dict[str, Any]] = []
-    name: str = ""
-    preset: str = ""
-    set: dict[str, Any] = {}
+
+
+class _MasterTable(Struct):
+    """Every other key of the master's table is a parameter."""
+
+    effect: list[dict[str, Any]] = []
     map: dict[str, str] = {}
-    connect: dict[str, str] = {}
-    mute: bool = False
-    solo: bool = False
 
 
 def show_file(request: ShowRequest, library: DiskLibrary) -> Path | None:
@@ -127,9 +133,8 @@ class _Composer:
             width, height = instance.own_size(Values(instance.knobs, layer.values))
         finally:
             instance.release()
-        return max(width, SHORTEST_SIDE, -(-height // 16)), max(
-            height, SHORTEST_SIDE, -(-width // 16)
-        )
+        narrowest, lowest = math.ceil(height / 16), math.ceil(width / 16)
+        return max(width, SHORTEST_SIDE, narrowest), max(height, SHORTEST_SIDE, lowest)
 
     def _add_effects(self, show: Show, texts: list[str]) -> None:
         for text in texts:
@@ -184,17 +189,10 @@ class _Composer:
         if not file.scene:
             raise SketchbookError("A show needs a [[scene]]. For a preset, use --preset.")
         with place("master"):
-            raws = documents.shaped(
-                {"sketch": "", "effect": file.master.pop("effect", [])}, _LayerTable
-            )
-            effects = self._read_effects(raws.effect, MASTER, path.parent)
-            maps = documents.maps(
-                master.KNOBS,
-                documents.shaped(
-                    {"sketch": "", "map": file.master.pop("map", {})}, _LayerTable
-                ).map,
-                MASTER_BUTTONS,
-            )
+            parts = {key: file.master.pop(key) for key in ("effect", "map") if key in file.master}
+            own = documents.shaped(parts, _MasterTable)
+            effects = self._read_effects(own.effect, MASTER, path.parent)
+            maps = documents.maps(master.KNOBS, own.map, MASTER_BUTTONS)
             show = Show(path.stem, [], documents.values(master.KNOBS, file.master), maps)
             show.effects = _named([effect for effect, _ in effects])
             self._read_connections(effects)
@@ -207,11 +205,8 @@ class _Composer:
                     raise SketchbookError("Another scene has this note.")
                 layers = self._read_layers(table.layer, path.parent, show.effects)
                 if table.transition:
-                    layers.append(
-                        self._read_transition(
-                            table.transition, path.parent, [*layers, *show.effects]
-                        )
-                    )
+                    others = [*layers, *show.effects]
+                    layers.append(self._read_transition(table.transition, path.parent, others))
                 show.scenes.append(Scene(name, layers, table.seconds, table.crossfade, table.note))
         # Effects came with version 2, so a file that has some is of that version, whatever it says.
         show.opaque = file.version < 2 and not any(x.on for s in show.all_scenes for x in s.layers)
@@ -219,10 +214,11 @@ class _Composer:
 
     def _read_layers(
         self, raws: list[dict[str, Any]], folder: Path, masters: list[LayerPlan]
-    ) -> list[LayerPlan]:  # fmt: skip
+    ) -> list[LayerPlan]:
         if not 1 <= len(raws) <= MOST_LAYERS:
             raise SketchbookError(f"A scene has from 1 to {MOST_LAYERS} layers, not {len(raws)}.")
-        read, owners = [], []
+        read: list[tuple[LayerPlan, _Settings]] = []
+        owners = []
         for number, raw in enumerate(raws, 1):
             with place(f"layer {number}"):
                 table = documents.shaped(raw, _LayerTable)
@@ -238,10 +234,10 @@ class _Composer:
 
     def _read_effects(
         self, raws: list[dict[str, Any]], on: str, folder: Path
-    ) -> list[tuple[LayerPlan, Any]]:  # fmt: skip
+    ) -> list[tuple[LayerPlan, _Settings]]:
         if len(raws) > MOST_EFFECTS:
             raise SketchbookError(f"A scene, and the master, may each have {MOST_EFFECTS} effects.")
-        read = []
+        read: list[tuple[LayerPlan, _Settings]] = []
         for number, raw in enumerate(raws, 1):
             with place(f"effect {number}"):
                 table = documents.shaped(raw, _EffectTable)
@@ -255,7 +251,7 @@ class _Composer:
 
     def _read_transition(
         self, raw: str | dict[str, Any], folder: Path, others: list[LayerPlan]
-    ) -> LayerPlan:  # fmt: skip
+    ) -> LayerPlan:
         with place("transition"):
             table = documents.shaped({"effect": raw} if isinstance(raw, str) else raw, _EffectTable)
             layer = self._read_layer(table.effect or table.name, CROSSFADE, table, folder)
@@ -266,14 +262,11 @@ class _Composer:
             layer.name = _free_name(layer.sketch, [MASTER, *(other.name for other in others)])
         return layer
 
-    def _read_layer(
-        self, sketch: str, on: str, table: _LayerTable | _EffectTable, folder: Path
-    ) -> LayerPlan:  # fmt: skip
+    def _read_layer(self, sketch: str, on: str, table: _Settings, folder: Path) -> LayerPlan:
         if is_path(sketch):
             sketch = documents.near_here(folder / Path(sketch).expanduser())
-        knobs = self._knobs(
-            layer := LayerPlan(table.name, sketch, on=on, muted=table.mute, solo=table.solo)
-        )
+        layer = LayerPlan(table.name, sketch, on=on, muted=table.mute, solo=table.solo)
+        knobs = self._knobs(layer)
         if table.preset:
             self._preset(
                 layer, str(folder / table.preset) if is_path(table.preset) else table.preset
@@ -282,7 +275,7 @@ class _Composer:
         layer.maps |= documents.maps(knobs, table.map, self._code(layer).actions)
         return layer
 
-    def _read_connections(self, read: list[tuple[LayerPlan, Any]]) -> None:
+    def _read_connections(self, read: list[tuple[LayerPlan, _Settings]]) -> None:
         layers, number = [layer for layer, _ in read], 0
         for layer, table in read:
             number += not layer.on
@@ -298,9 +291,7 @@ class _Composer:
 
     def _connect(self, layers: list[LayerPlan], layer: LayerPlan, name: str, source: str) -> None:
         inputs = {
-            n: i
-            for n, i in self._code(layer).inputs.items()
-            if (n, bool(layer.on)) != ("source", True)
+            n: i for n, i in self._code(layer).inputs.items() if n != "source" or not layer.on
         }
         if name not in inputs:
             raise unknown(f"input of {layer.name}", name, inputs)

@@ -106,8 +106,9 @@ def save(sketch: Path, layer: LayerState, name: str = "") -> Path:
     # Every value, so that a later change of a default does not change the preset.
     values, maps = storable(sketch, layer)
     text = tomli_w.dumps({"version": VERSION, "set": values, "map": maps})
+    checked_name(name)
     for number in itertools.count(1):
-        stem = name if checked_name(name) and number == 1 else f"{name or 'saved'}-{number}"
+        stem = name if name and number == 1 else f"{name or 'saved'}-{number}"
         path = _own_folder(sketch) / f"{stem}.toml"
         try:
             path.parent.mkdir(exist_ok=True)

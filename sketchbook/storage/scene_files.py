@@ -24,9 +24,8 @@ def add_scene(path: Path, scene: Scene, effects: list[LayerPlan]) -> bool:
     try:
         before = path.read_bytes()
         tomllib.loads(before.decode("utf-8-sig") + "\n" + text)
-        with path.open(
-            "a", encoding="utf-8", newline="\r\n" if b"\r\n" in before else "\n"
-        ) as file:
+        newline = "\r\n" if b"\r\n" in before else "\n"
+        with path.open("a", encoding="utf-8", newline=newline) as file:
             file.write(text if before.endswith(b"\n") else f"\n{text}")
     except (ValueError, OSError):
         return False

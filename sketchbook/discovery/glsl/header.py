@@ -8,7 +8,7 @@ COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _ISF = re.compile(r"\s*(?://[^\n]*\s*)*/\*\s*(\{.*?)\*/", re.DOTALL)
 
 
-class Header(NamedTuple):
+class GlslHeader(NamedTuple):
     summary: str | None
     """None for a file that has no entry point, and can only be included."""
     is_effect: bool
@@ -21,7 +21,7 @@ def decoded(content: bytes) -> str:
     return re.sub(r"\r\n?", "\n", content.decode("utf-8-sig", "replace"))
 
 
-def header_of(text: str) -> Header:
+def header_of(text: str) -> GlslHeader:
     """Raises `json.JSONDecodeError`, with the file's own line, for a damaged ISF header."""
     if found := _ISF.match(text):
         isf = json.loads("\n" * text.count("\n", 0, found.start(1)) + found[1], strict=False)
@@ -29,10 +29,12 @@ def header_of(text: str) -> Header:
         names = [each.get("NAME") for each in inputs if isinstance(each, dict)]
         summary = str(isf.get("DESCRIPTION", "")).strip().partition("\n")[0]
         is_transition = "startImage" in names and "endImage" in names
-        return Header(summary, "inputImage" in names or "startImage" in names, isf, is_transition)
+        return GlslHeader(
+            summary, "inputImage" in names or "startImage" in names, isf, is_transition
+        )
     if not re.search(r"\b(void|define)\s+main(Image)?\s*\(", COMMENT.sub("", text)):
-        return Header(None, False)
+        return GlslHeader(None, False)
     first = re.match(r"\s*(?://+|/\*+)\s*([^\n]*?)\s*(?:\*/|\n)", text)
-    return Header(
+    return GlslHeader(
         first[1] if first else "", bool(re.search(r'(?m)^[ \t]*#iChannel\d\s+"input"', text))
     )

@@ -134,9 +134,7 @@ class GlslSketch(Sketch):
         if channel.kind == shaders.ARRIVING and transition:
             picture = transition.arriving
         elif channel.kind == shaders.BELOW:
-            picture = (
-                source or picture or osc(color=0.2)
-            )  # Played alone, it has stripes to work on.
+            picture = source or picture or osc(color=0.2)  # Played alone, it works on stripes.
         elif channel.name == "iChannel0":
             picture = picture or source
         if isinstance(picture, Clip):

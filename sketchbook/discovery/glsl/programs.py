@@ -86,7 +86,7 @@ _NEWER_FUNCTIONS = re.compile(
 _COMPLAINT = re.compile(r"\b\d+[:(](\d+)\)?(?:\(\d+\))?\s*:\s*(.*)")
 
 
-class Program:
+class PassProgram:
     def __init__(self, gl: Any, of: Pass, is_opaque: bool = False, mixes: bool = False) -> None:
         """One without a target gives pixels as a canvas holds them. It `mixes` with `sb_below`."""
         result = "sb_result = sb_color;"
@@ -140,9 +140,8 @@ class _Stage:
         declarations, code = (_NEWER_WORDS.sub(r"user_\1", text) for text in (declarations, code))
         before = f"{_BOTH_STAGES}{start}\n{declarations}\n"
         self._lines, self._first = lines, before.count("\n") + 1
-        self.text = f"{before}{code}\nvoid main() {{ {main} }}\n".encode(
-            "ascii", "replace"
-        ).decode()
+        text = f"{before}{code}\nvoid main() {{ {main} }}\n"
+        self.text = text.encode("ascii", "replace").decode()
 
     def explain(self, log: str) -> SketchError:
         errors = [line for line in log.splitlines() if "error" in line.lower()]

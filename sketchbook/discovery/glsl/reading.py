@@ -45,11 +45,9 @@ def read_shader(path: Path, sources: Sources) -> Shader:
         for line in lines_of(path.parent / name if name else path, own):
             if not (found := _INCLUDE.match(line.text)):
                 lines.append(line)
-            elif (
-                other := posixpath.normpath(
-                    posixpath.join(name, "..", found[1]) if name else found[1]
-                )
-            ) not in included:
+                continue
+            other = posixpath.normpath(posixpath.join(name, "..", found[1]) if name else found[1])
+            if other not in included:
                 included.add(other)
                 try:
                     lines += read(other, included)

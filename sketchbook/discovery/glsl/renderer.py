@@ -8,7 +8,7 @@ import numpy as np
 from sketchbook import compute
 from sketchbook.compute.gl.dual import PACKED, DualArray
 from sketchbook.discovery.glsl.buffers import Buffers, check_room, size_of
-from sketchbook.discovery.glsl.programs import Program
+from sketchbook.discovery.glsl.programs import PassProgram
 from sketchbook.discovery.glsl.shader import BUFFER, Channel, Line, Pass, Shader
 
 _COPY = "void main() { gl_FragColor = texture(from, sb_place); }"
@@ -39,9 +39,9 @@ class Renderer:
         self._shader, self._passes = shader, list(shader.passes)
         if target := self._passes[-1].target:
             self._passes.append(_own_pass(_COPY, "", Channel(BUFFER, target)))
-        self._programs = [Program(gl, each, shader.is_opaque) for each in self._passes]
-        self._mixing: Program | None = None
-        self._straightening: Program | None = None
+        self._programs = [PassProgram(gl, each, shader.is_opaque) for each in self._passes]
+        self._mixing: PassProgram | None = None
+        self._straightening: PassProgram | None = None
         self._inputs: dict[Any, DualArray] = {}
         self._uploads: dict[Any, tuple[Any, object]] = {}
         self._straight = Buffers()
@@ -80,7 +80,7 @@ class Renderer:
                 buffers.prepare(gl, each, size)
         readable, programs = set(lasting), list(self._programs)
         if below:
-            self._mixing = self._mixing or Program(
+            self._mixing = self._mixing or PassProgram(
                 gl, self._passes[-1], self._shader.is_opaque, True
             )
             programs[-1] = self._mixing
@@ -124,7 +124,7 @@ class Renderer:
 
     def _straightened(self, gl: Any, key: Any, texture: Any) -> Any:
         own = _own_pass(_STRAIGHTEN, repr(key), Channel(""))
-        self._straightening = self._straightening or Program(gl, own)
+        self._straightening = self._straightening or PassProgram(gl, own)
         self._straight.prepare(gl, own, texture.size)
         self._straight.next_frame(gl, own.target, False).use()
         texture.filter = gl.NEAREST, gl.NEAREST
@@ -149,7 +149,7 @@ def _sizes(size: tuple[int, int], textures: dict[str, Any]) -> dict[str, Any]:
     return own | {"iChannelResolution": channels} | dict.fromkeys(names, (*size, 1))
 
 
-def _run(program: Program, textures: dict[str, Any], values: dict[str, Any]) -> None:
+def _run(program: PassProgram, textures: dict[str, Any], values: dict[str, Any]) -> None:
     for unit, texture in enumerate(textures.values()):
         texture.use(unit)
     program.set(values | {name: unit for unit, name in enumerate(textures)})

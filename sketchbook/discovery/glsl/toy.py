@@ -98,7 +98,7 @@ def _read_pass(shader: Shader, name: str, lines: list[Line]) -> Pass:
                 if option:
                     made.channels[sampler] = _with_option(made.channels.get(sampler), option, value)
                 else:
-                    made.channels[sampler] = _channel(shader, name, sampler, value, True)
+                    made.channels[sampler] = _channel(shader, name, sampler, value)
                 line = line._replace(text="")
             elif bare.strip() and (found := _UNIFORM.match(line.text)):
                 declared.add(found[2])
@@ -108,7 +108,7 @@ def _read_pass(shader: Shader, name: str, lines: list[Line]) -> Pass:
         made.lines.append(line)
     for sampler in CHANNELS:
         if sampler not in made.channels and re.search(rf"\b{sampler}\b", code):
-            made.channels[sampler] = _channel(shader, name, sampler, "", True)
+            made.channels[sampler] = _channel(shader, name, sampler, "")
     given = GIVEN | dict.fromkeys(CHANNELS, "sampler2D")
     made.declarations = "".join(
         f"uniform {t} {n};"
@@ -120,7 +120,7 @@ def _read_pass(shader: Shader, name: str, lines: list[Line]) -> Pass:
     return made
 
 
-def _channel(shader: Shader, tab: str, sampler: str, source: str, repeats: bool) -> Channel:
+def _channel(shader: Shader, tab: str, sampler: str, source: str) -> Channel:
     if source == "self" or _tab_called(source) or is_glsl(PurePosixPath(source)):
         own = source == "self" or source == shader.path.name
         return Channel(BUFFER, tab if own else _tab_called(source) or source)
@@ -128,7 +128,7 @@ def _channel(shader: Shader, tab: str, sampler: str, source: str, repeats: bool)
         return Channel(SOUND if source == "sound" else BELOW)
     name = sampler if tab == IMAGE else re.sub(r"\W", "", f"{PurePosixPath(tab).stem}_{sampler}")
     shader.add_picture(name, source or None)
-    return Channel(TEXTURE, name, repeats)
+    return Channel(TEXTURE, name, repeats=True)
 
 
 def _with_option(channel: Channel | None, option: str, value: str) -> Channel:
@@ -143,12 +143,12 @@ def _with_option(channel: Channel | None, option: str, value: str) -> Channel:
 
 def _add_uniform(
     shader: Shader, made: Pass, tab: str, kind: str, name: str, start: str, remark: str
-) -> None:  # fmt: skip
+) -> None:
     if kind == "sampler2D":
         remark = "self" if name == "backbuffer" else remark
         is_source = remark in ("self", "sound", "input") or re.fullmatch(r"\S+\.\w{2,5}", remark)
         if is_source or name not in made.channels:
-            made.channels[name] = _channel(shader, tab, name, remark if is_source else "", True)
+            made.channels[name] = _channel(shader, tab, name, remark if is_source else "")
     elif not (
         name in GIVEN
         or name in BOOKS

@@ -18,14 +18,13 @@ from sketchbook.canvas.fitting import show_whole
 from sketchbook.discovery.loader import SketchError
 from sketchbook.discovery.plain import process
 from sketchbook.discovery.plain.folder import SideFiles
-from sketchbook.discovery.plain.messages import Draw, Edit, Open, Shape, Size
+from sketchbook.discovery.plain.messages import CODED, Draw, Edit, Open, Shape, Size
 from sketchbook.discovery.plain.source import ARROWS, Py5Source
 from sketchbook.params import Knob
 from sketchbook.sketch import Pointer, Sketch, Tick, World, action
 
-CODED = "\uffff"
 MOST_WAITING = 256
-WEIGH_TICKS = 30
+MEMORY_CHECK_TICKS = 30
 
 
 class Running:
@@ -39,12 +38,13 @@ class Running:
         """If it `copies`, it plays in a copy of its folder, within `scratch`."""
         self._question, self._side_files = question, files
         self._copies, self._scratch, self._loss = copies, scratch, ""
-        self._is, self.files = identity, question.files
+        self._key, self.files = identity, question.files
         self._process: process.Py5Process | None = None
         self.shape = Shape((1, 1), 1)
 
     def _identity(self) -> object:
-        return self._is
+        """What `engine.state` compares in place of the process."""
+        return self._key
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("A snapshot cannot hold Java's state.")
@@ -52,7 +52,7 @@ class Running:
     @property
     def is_an_edit(self) -> bool:
         """Of one that plays, whose process will be kept."""
-        return any(each._is == self._is and each.files != self.files for each in list(self._all))
+        return any(each._key == self._key and each.files != self.files for each in list(self._all))
 
     def start(self) -> None:
         if self._process:
@@ -69,7 +69,7 @@ class Running:
     def ask(self, question: Open | Edit | Draw, line: int = 1) -> Any:
         assert self._process
         try:
-            if isinstance(question, Draw) and question.tick.index % WEIGH_TICKS == 0:
+            if isinstance(question, Draw) and question.tick.index % MEMORY_CHECK_TICKS == 0:
                 self._process.check_memory()
             reply = self._process.ask(question)
         except process.ProcessLost as error:
@@ -83,9 +83,8 @@ class Running:
     def pixels(self) -> np.ndarray:
         assert self._process
         cols, rows = (side * self.shape.density for side in self.shape.size)
-        return np.frombuffer(self._process.frame.view(4 * cols * rows), np.uint32).reshape(
-            rows, cols
-        )
+        frame = self._process.frame.view(4 * cols * rows)
+        return np.frombuffer(frame, np.uint32).reshape(rows, cols)
 
 
 class PlainSketch(Sketch):
@@ -132,7 +131,7 @@ class PlainSketch(Sketch):
         if pointer.pressed:
             self._point(_move(pointer.previous, False))
             self._point(_move(pointer.previous, True, pointer.button))
-        self._point(_move(pointer.xy, pointer.down, pointer.button * pointer.down))
+        self._point(_move(pointer.xy, pointer.down, pointer.button if pointer.down else 0))
         self.input += [*tick.keys, *([ev.Wheel(pointer.wheel)] if pointer.wheel else ())]
         del self.input[:-MOST_WAITING]
         # The window sends a key, and then fires its action, perhaps a tick later.

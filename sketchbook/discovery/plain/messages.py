@@ -8,6 +8,8 @@ from sketchbook.events import Key, Move, Value, Wheel
 from sketchbook.sketch import Tick
 
 Size = tuple[int, int]
+CODED = "\uffff"
+"""Processing's character for a key that has none, such as an arrow."""
 
 
 class Open(NamedTuple):

@@ -14,7 +14,7 @@ from sketchbook.ports import Frame
 HURRY_SECONDS = 0.15
 
 
-class Feed:
+class JpegFeed:
     """One size of picture. Browsers that wait together share a frame, and one is made at a time.
 
     `coarseness` is JPEG's quantiser, from 2 (finest) to 31.
