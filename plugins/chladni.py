@@ -51,11 +51,8 @@ class Chladni(sb.Sketch):
         self.choose_frequency(tick)
         # A glide through the frequencies between, so that one figure dissolves into the next.
         gap = self.frequency / (self.playing or self.frequency)
-        self.playing = (
-            self.frequency / gap ** (0.5 ** (tick.dt / 0.04))
-            if abs(gap - 1) > 1e-4
-            else self.frequency
-        )
+        gap_left = gap ** (0.5 ** (tick.dt / 0.04)) if abs(gap - 1) > 1e-4 else 1
+        self.playing = self.frequency / gap_left
         plate.drive(tick.dt, self.playing, at)
         kick = 1 + min(sum(hit.gain for hit in tick.hits), 2) * 2
         self.sand.advance(tick.dt, plate, 0.014 * self.drive * kick, pile=0.1)
@@ -85,22 +82,14 @@ class Chladni(sb.Sketch):
     @sb.action(key="]")
     def next_resonance(self) -> None:
         self.tour = False
-        self.play(
-            min(
-                (f for f in self.plate.loudest() if f > self.frequency * 1.001),
-                default=self.frequency,
-            )
-        )
+        higher = [f for f in self.plate.loudest() if f > self.frequency * 1.001]
+        self.play(min(higher, default=self.frequency))
 
     @sb.action(key="[")
     def previous_resonance(self) -> None:
         self.tour = False
-        self.play(
-            max(
-                (f for f in self.plate.loudest() if f < self.frequency / 1.001),
-                default=self.frequency,
-            )
-        )
+        lower = [f for f in self.plate.loudest() if f < self.frequency / 1.001]
+        self.play(max(lower, default=self.frequency))
 
     @sb.action(key="c")
     def spread(self) -> None:
@@ -114,13 +103,8 @@ class Chladni(sb.Sketch):
             canvas.sand(self.plate, self.sand, self.color, blend="lighten")
         else:
             own = "sepia" if self.view == "amplitude" else "tide"
-            canvas.plate(
-                self.plate,
-                self.view,
-                own if self.palette == "auto" else self.palette,
-                camera=self.camera(),
-                blend="lighten",
-            )
+            palette = own if self.palette == "auto" else self.palette
+            canvas.plate(self.plate, self.view, palette, camera=self.camera(), blend="lighten")
         canvas.plot(np.log(self.plate.curve(40, 2400)), np.log(self.playing / 40) / np.log(60))
         canvas.caption(f"{self.playing:.0f} Hz")
 

@@ -62,11 +62,8 @@ class Flowing(sb.Sketch):
             (0.05 * math.sin(0.3 * tick.time + i), 0.05 * math.cos(0.23 * tick.time + 2 * i), 0)
             for i in range(len(self.vortices))
         ]
-        return flows.vortices(
-            tick.size,
-            np.reshape(self.vortices, (-1, 3)) + np.reshape(sway, (-1, 3)),
-            sink=self.gather,
-        )
+        centres = np.reshape(self.vortices, (-1, 3)) + np.reshape(sway, (-1, 3))
+        return flows.vortices(tick.size, centres, sink=self.gather)
 
     def step(self, tick: sb.Tick) -> None:
         pointer = tick.pointer

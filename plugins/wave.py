@@ -46,7 +46,7 @@ class Pool(sb.Sketch):
         self.drawing = Drawing(scene)  # It outlasts the pool, when `edges` or `detail` changes.
         self.rain_cloud = Rain(world.size, world.rng, height=1.9)
         self.rainy = scene in RAINY
-        self.hurry = 4.0 * bool(pool.sources)  # so that the first waves soon cross the pool
+        self.hurry = 4.0 if pool.sources else 0.0  # so that the first waves soon cross the pool
         if self.rainy and pool.obstacles.has_walls:  # which would cut ready-made rings
             self.rain_cloud.drop(world.centre - 0.1, size=2)
         elif self.rainy:
@@ -73,7 +73,7 @@ class Pool(sb.Sketch):
         self.hurry *= 0.5 ** (tick.dt / 0.8)
         dt = tick.dt * (1 + self.hurry * min(0.2 / self.speed, 1))
         self.rain_cloud.play(tick.hits)
-        self.rain_cloud.advance(dt, pool, self.rain * self.rainy, self.speed)
+        self.rain_cloud.advance(dt, pool, self.rain if self.rainy else 0.0, self.speed)
         half_life = self.damping * (1 if self.rainy else 4)
         courant = self.courant if self.scene == "cliff" else 0.5
         pool.advance(dt, self.speed, half_life, tune=self.speed / self.wavelength, courant=courant)
@@ -104,9 +104,8 @@ class Pool(sb.Sketch):
             return
         pool, draw, (start, end) = self.pool, self.drawing.add, stroke
         if pointer.pressed:
-            self.held = (
-                pool.source_near(start, 0.025) if self.tool in ("splash", "source") else None
-            )
+            can_drag = self.tool in ("splash", "source")
+            self.held = pool.source_near(start, 0.025) if can_drag else None
         if self.held is not None:
             draw("drag", self.held, start, end)
         elif self.tool == "splash":
@@ -160,10 +159,9 @@ class Pool(sb.Sketch):
             canvas.warn("The field has blown up: the red cells are not numbers. C recovers.")
 
     def mark(self, canvas: sb.Canvas, places: list, radius: float, color: str) -> None:
-        camera = self.camera()
-        canvas.dots(
-            camera.screen(places, self.size) if camera and places else places, radius, color
-        )
+        if places and (camera := self.camera()):
+            places = camera.screen(places, self.size)
+        canvas.dots(places, radius, color)
 
     def draw_probe(self, canvas: sb.Canvas) -> None:
         """The last moments' heights, along the bottom, scaled to the largest of them."""

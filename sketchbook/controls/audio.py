@@ -46,14 +46,14 @@ def open_audio(source: Source, port: Port) -> Control:
     return LiveAudio(source, port)
 
 
-class _Teller:
+class _SoundSender:
     """Sends what was heard, but silence only once, which keeps takes small."""
 
     def __init__(self, port: Port) -> None:
         self._port = port
         self.last: Sound | None = None
 
-    def tell(self, sound: Sound, hits: list[Hit]) -> None:
+    def send(self, sound: Sound, hits: list[Hit]) -> None:
         if not sound == self.last == Sound():
             self._port.send(sound)
         self.last = sound
@@ -88,7 +88,7 @@ class FileAudio:
         if isinstance(self._offset, str) or not abs(self._offset) < 1e6:
             raise SketchbookError("The start of the sound is a time in seconds, such as 30.")
         self._file = SoundFile(source.address)
-        self._analyser, self._teller = Analyser(), _Teller(port)
+        self._analyser, self._sender = Analyser(), _SoundSender(port)
         self._next: int | None = None
         self._speaker: Speaker | None = None
         self._beat = (
@@ -108,9 +108,9 @@ class FileAudio:
         self._next = first + count
         samples = self._file.take(first, count + ATTACK)
         self._port.hear(samples[:count])
-        self._teller.tell(*self._analyser.analyse(samples[:count], ahead=samples[count:]))
+        self._sender.send(*self._analyser.analyse(samples[:count], ahead=samples[count:]))
         if self._beat:
-            _tell_beat(self._port, self._beat.at(start + self._offset), start)
+            _send_beat(self._port, self._beat.at(start + self._offset), start)
         if self._speaker:
             self._speaker.follow(start + self._offset, end + self._offset)
             if not self._speaker.playing:
@@ -127,7 +127,7 @@ class FileAudio:
 class LiveAudio:
     def __init__(self, source: Source, port: Port) -> None:
         self._port, self._microphone = port, Microphone(source.address)
-        self._analyser, self._teller, self._slack = Analyser(), _Teller(port), Slack()
+        self._analyser, self._sender, self._slack = Analyser(), _SoundSender(port), Slack()
         self._end = math.inf
         self._arrived_at = self._opened_at = time.monotonic()
         self._ever_heard = self._is_lost = False
@@ -154,7 +154,7 @@ class LiveAudio:
                 self._is_lost, self._losses = False, self._losses + 1
                 self._port.report(f"audio-back{self._losses}", f"The sound input {name} is back.")
             self._arrived_at = now
-            self._teller.tell(*self._analyser.analyse(fresh))
+            self._sender.send(*self._analyser.analyse(fresh))
             self._ever_heard = self._ever_heard or bool(fresh.any())
             if not self._ever_heard and now - self._opened_at > PATIENCE:
                 self._port.report(
@@ -168,9 +168,9 @@ class LiveAudio:
                 f"audio-lost{self._losses or ''}",
                 f"The sound input {name} is gone. It is picked up when it returns.",
             )
-            self._teller.tell(Sound(), [])
-        elif self._teller.last:
-            self._teller.tell(replace(self._teller.last, onset=False), [])
+            self._sender.send(Sound(), [])
+        elif self._sender.last:
+            self._sender.send(replace(self._sender.last, onset=False), [])
 
     def close(self) -> None:
         self._microphone.close()
@@ -185,14 +185,11 @@ class LiveAudio:
             self._untracked = []
         if self._leads:
             seconds = now + max(self._leads) + self._microphone.latency
-            _tell_beat(
-                self._port,
-                tracker.beat(seconds, self._port.state().beat),
-                self._heard / SAMPLE_RATE,
-            )
+            beat = tracker.beat(seconds, self._port.state().beat)
+            _send_beat(self._port, beat, self._heard / SAMPLE_RATE)
 
 
-def _tell_beat(port: Port, beat: HeardBeat | None, seconds: float) -> None:
+def _send_beat(port: Port, beat: HeardBeat | None, seconds: float) -> None:
     if beat:
         port.send(beat)
     elif seconds > NO_BEAT_SECONDS:

@@ -47,10 +47,8 @@ def read(name: str, waits: bool) -> NoReturn:
             portaudio()._initialize()
     # For a JACK client's port, PortAudio reports nonsense.
     send((device, stream.latency if 0 <= stream.latency < LONGEST_LATENCY else 0.0))
-    convert, layout = (
-        Converter(stream.channels, SAMPLE_RATE),
-        ("mono", "stereo")[stream.channels - 1],
-    )
+    convert = Converter(stream.channels, SAMPLE_RATE)
+    layout = "mono" if stream.channels == 1 else "stereo"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         while True:

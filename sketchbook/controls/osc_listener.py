@@ -91,9 +91,9 @@ class OscListener:
             if self._shares_tempo and address == "/bpm":
                 events = [Tempo(e.bpm) if isinstance(e, Beat) else e for e in events]
         except UnknownAddress:
-            self._report("address", lambda: advice(message.address, show))
+            self._report("address", lambda: advice(address, show))
         except SketchbookError as error:
-            text = f"Ignored OSC {message.address}: {error}"
+            text = f"Ignored OSC {address}: {error}"
             self._report("value", lambda: text)
         else:
             for event in events:

@@ -38,7 +38,7 @@ class Converter:
     def __init__(self, channels: int, rate: int) -> None:
         # FFmpeg would spread mono over two channels 3 dB down.
         self._channels = min(channels, 2)
-        self._resampler = av.AudioResampler("flt", ("mono", "stereo")[channels > 1], rate)
+        self._resampler = av.AudioResampler("flt", "stereo" if channels > 1 else "mono", rate)
 
     def __call__(self, frame: av.AudioFrame | None) -> Samples:
         """None flushes."""

@@ -54,13 +54,12 @@ class Speaker:
         self._decode(round(start * self._rate))
         self._show_lead = max(self._show_lead, start - now)
         jumped = abs(start - self._end) > BEHIND
+        check_due = now - self._checked_at > CHECK_SECONDS
         if jumped:
             self._aim = start - now
-        elif now - self._checked_at > CHECK_SECONDS and (
-            abs(self._show_lead - self._play_lead) > TOLERANCE
-        ):
+        elif check_due and abs(self._show_lead - self._play_lead) > TOLERANCE:
             self._aim = self._show_lead
-        if jumped or now - self._checked_at > CHECK_SECONDS:
+        if jumped or check_due:
             self._show_lead, self._play_lead, self._checked_at = -math.inf, -math.inf, now
         self._end = end
 
@@ -72,10 +71,8 @@ class Speaker:
         first, samples = self._decoded
         if not first <= position <= first + len(samples) - AHEAD * self._rate:
             first = position - round(BEHIND * self._rate)
-            self._decoded = (
-                first,
-                self._file.take(first, round((BEHIND + AHEAD + 0.1) * self._rate)),
-            )
+            count = round((BEHIND + AHEAD + 0.1) * self._rate)
+            self._decoded = first, self._file.take(first, count)
 
     def _play(self, out: Samples, count: int, times: object, status: object) -> None:
         due = time.perf_counter() + self._latency

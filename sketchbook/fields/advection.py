@@ -11,13 +11,12 @@ from sketchbook.compute.access import square, two_near
 from sketchbook.compute.device import in_lanes
 from sketchbook.compute.maths import Array, clamp, f32, floor, i32, mix, where
 
-Frame = tuple[float, float, float, float, int]
-"""Rows and columns; one over each if the grid wraps, or else 0; and the length of a padded row."""
 SMALLEST = 1e-12
 """Less counts as nothing, long before arithmetic on it becomes slow."""
 
 
-def frame_of(grid: Array, shape: tuple[int, int], wraps: bool) -> Frame:
+def frame_of(grid: Array, shape: tuple[int, int], wraps: bool) -> tuple[float, ...]:
+    """Rows and columns; one over each if the grid wraps, or else 0; and a padded row's length."""
     return float(shape[0]), float(shape[1]), wraps / shape[0], wraps / shape[1], grid.shape[1]
 
 

@@ -36,10 +36,8 @@ class Flow:
         program, values = traced(
             _both_parts(velocity), PLACE, (Precise(time), *args), compute.device()
         )
-        return python.kernel_of(program), (
-            compute.zeros(1, np.int32),
-            python.arguments_of(program, values),
-        )
+        arguments = compute.zeros(1, np.int32), python.arguments_of(program, values)
+        return python.kernel_of(program), arguments
 
 
 @wrapping
@@ -78,10 +76,8 @@ def _from_grid(
     x: float, y: float, t: float, vectors: Array, shape: Any, across: float
 ) -> tuple[float, float]:
     last_row, last_col = i32(shape[0] - 1), i32(shape[1] - 1)
-    col, row = (
-        clamp(x * across - 0.5, 0.0, f32(last_col)),
-        clamp(y * f32(shape[0]) - 0.5, 0.0, f32(last_row)),
-    )
+    col = clamp(x * across - 0.5, 0.0, f32(last_col))
+    row = clamp(y * f32(shape[0]) - 0.5, 0.0, f32(last_row))
     left, top = min(i32(col), last_col - 1), min(i32(row), last_row - 1)
     a, b, c, d = square(vectors, top * (last_col + 1) + left, shape[1])
     s, u = col - f32(left), row - f32(top)
@@ -113,12 +109,8 @@ def wind(vectors: np.ndarray, size: Sequence[float]) -> Flow:
 
 def _slopes(y: int, x: int, packed: Array, field: Array, down: float, along: float) -> None:
     rows, cols = field.shape
-    left, right, top, bottom = (
-        max(x - 1, 0),
-        min(x + 1, cols - 1),
-        max(y - 1, 0),
-        min(y + 1, rows - 1),
-    )
+    left, right = max(x - 1, 0), min(x + 1, cols - 1)
+    top, bottom = max(y - 1, 0), min(y + 1, rows - 1)
     dx = (field[y, right] - field[y, left]) / max(right - left, 1)
     dy = (field[bottom, x] - field[top, x]) / max(bottom - top, 1)
     packed[y, x] = _packed(along * dy - down * dx, -along * dx - down * dy)

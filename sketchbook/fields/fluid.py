@@ -12,7 +12,7 @@ from sketchbook.compute.device import in_lanes
 from sketchbook.compute.maths import Array, clamp, f32, i32, sqrt
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.fields import advection, ghosts
-from sketchbook.fields.fluid_grid import EDGES, FASTEST, OUTER_FACES, FluidGrid
+from sketchbook.fields.fluid_grid import EDGES, FASTEST, OPEN, OUTER_FACES, FluidGrid
 from sketchbook.fields.obstacles import Obstacles, Place, Walled, check_finite, checked_grid
 from sketchbook.params import rgb
 
@@ -76,9 +76,8 @@ class Fluid(Walled):
     def face_velocities(self) -> tuple[np.ndarray, np.ndarray]:
         """Copies of the flow across, (rows, cols + 1), and of the flow down, (rows + 1, cols)."""
         across, down = (compute.to_numpy(faces)[1:, 1:] for faces in self._grid.faces)
-        return across[: self.rows, : self.cols + 1].copy(), down[
-            : self.rows + 1, : self.cols
-        ].copy()
+        rows, cols = self.shape
+        return across[:rows, : cols + 1].copy(), down[: rows + 1, :cols].copy()
 
     def colors(self) -> np.ndarray:
         """A copy of the dye, as (rows, cols, 3)."""
@@ -94,9 +93,8 @@ class Fluid(Walled):
     def set_velocity(self, velocity: ArrayLike) -> None:
         """Replace the flow with as much of a (rows, cols, 2) one as is incompressible."""
         velocity = checked_grid(velocity, (*self.shape, 2), "velocities").clip(-FASTEST, FASTEST)
-        around = np.pad(
-            velocity, ((1, 0), (1, 0), (0, 0)), "wrap" if self.edges == "wrap" else "edge"
-        )
+        beyond: Any = "wrap" if self.edges == "wrap" else "edge"
+        around = np.pad(velocity, ((1, 0), (1, 0), (0, 0)), beyond)
         before = around[1:, :-1, 0], around[:-1, 1:, 1]
         self._grid.faces = tuple(
             ghosts.holding((velocity[..., k] + before[k]) / 2, *self.shape) for k in range(2)
@@ -128,11 +126,10 @@ class Fluid(Walled):
         self.time += dt
         grid, steps = self._grid, math.ceil(min(dt / LONGEST_STEP, MOST_STEPS))
         dt, wind = _within(dt, 0, 1e6) / max(steps, 1), _within(wind, -FASTEST, FASTEST)
+        swirl, buoyancy = _within(swirl, 0, 1e6), _within(buoyancy, -1e6, 1e6)
         for _ in range(steps):
             if swirl or buoyancy:
-                grid.push(
-                    dt, _within(swirl, 0, 1e6), _within(buoyancy, -1e6, 1e6), self.dye, self.fine
-                )
+                grid.push(dt, swirl, buoyancy, self.dye, self.fine)
             grid.carry(dt)
             grid.hold(0.5 ** (dt / half_life), wind)
             if (spread := viscosity * dt * self.rows**2) > 1e-6:
@@ -146,9 +143,8 @@ class Fluid(Walled):
         """Bring the fluid round a place, or along a stroke, to a velocity."""
         check_finite("A stir", at, to, radius, *velocity)
         speeds = tuple(_within(part, -FASTEST, FASTEST) for part in velocity)
-        _dab(
-            self._grid.faces, self.shape, (at, at if to is None else to, radius), speeds, 1.0, 0.75
-        )
+        stroke = at, at if to is None else to, radius
+        _dab(self._grid.faces, self.shape, stroke, speeds, 1.0, 0.75)
 
     def pour(
         self, at: Place, color: str | Sequence[float], radius: float = 0.03, amount: float = 1.0,
@@ -164,10 +160,8 @@ class Fluid(Walled):
         """Push the dye aside from a place in the next step, as a drop of that area would."""
         check_finite("A swelling", at, None, area)
         x, y = (_within(part, -99, 99) * self.rows + 0.5 for part in at)
-        self._swellings = [
-            *self._swellings[-31:],
-            (x, y, _within(area, 0, 1) * self.rows**2 / math.pi),
-        ]
+        squared_radius = _within(area, 0, 1) * self.rows**2 / math.pi
+        self._swellings = [*self._swellings[-31:], (x, y, squared_radius)]
 
     def clear(self) -> None:
         """Take out the dye, and still the flow. Walls stay."""
@@ -191,7 +185,7 @@ class Fluid(Walled):
             self._spares = tuple(ghosts.zeros(*size) for size in sizes)
         fetched, wide, box = self._spares[:3], self._spares[3:], ghosts.inside(*shape)
         compute.grid(advection.widen_moves, (0, self.rows + 2, *box[2:]), wide, moves, fine)
-        if 2 in OUTER_FACES[self.edges]:
+        if OPEN in OUTER_FACES[self.edges]:
             self._surround(self.dye, inflow=ghosts.ZERO)
         frame = advection.frame_of(self.dye[0], shape, self.edges == "wrap")
         flat = tuple(map(compute.flat, self.dye))
@@ -203,7 +197,7 @@ class Fluid(Walled):
 
     def _surround(self, planes: tuple[Array, ...], inflow: ghosts.Edge) -> None:
         wall = ghosts.WRAPPED if self.edges == "wrap" else ghosts.COPIED
-        edges = tuple(inflow if face == 2 else wall for face in OUTER_FACES[self.edges])
+        edges = tuple(inflow if face == OPEN else wall for face in OUTER_FACES[self.edges])
         for plane in planes:
             ghosts.fill(plane, self.dye_shape, edges)
 

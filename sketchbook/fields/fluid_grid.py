@@ -20,11 +20,16 @@ EDGES = {
     "tunnel": ((COPIED,) * 4, (ZERO, ZERO, ZERO, COPIED)),
 }
 """The ghosts of the flow across, and of the flow down."""
+SHUT, JOINED, OPEN = 0, 1, 2
+"""An outer face's conductance. An open edge is only half a cell from a centre."""
 OUTER_FACES = {
-    "closed": (0, 0, 0, 0), "open": (2, 2, 2, 2), "chimney": (2, 0, 2, 2), "wrap": (1, 1, 1, 1),
-    "tunnel": (0, 0, 0, 2),
-}  # fmt: skip
-"""Their conductance at the top, bottom, left and right. An open edge is half a cell from a centre."""
+    "closed": (SHUT,) * 4,
+    "open": (OPEN,) * 4,
+    "chimney": (OPEN, SHUT, OPEN, OPEN),
+    "wrap": (JOINED,) * 4,
+    "tunnel": (SHUT, SHUT, SHUT, OPEN),
+}
+"""At the top, bottom, left and right."""
 FASTEST = 8.0
 """In canvas heights a second. No force adds speed beyond it."""
 MOST_STAGES = 48
@@ -112,7 +117,7 @@ class FluidGrid:
     def project(self) -> None:
         self._fill_both(self.faces)
         rows, cols = self.shape
-        if 2 in OUTER_FACES[self.edges]:
+        if OPEN in OUTER_FACES[self.edges]:
             compute.each(_shut, max(self.shape), self.faces, self.pressure.faces, rows, cols)
         self.pressure.project(*self.faces, TOLERANCE)
         compute.grid(_centre, self.box, self.centres, self.faces)
@@ -156,16 +161,13 @@ def _force(
     y: int, x: int, force: Any, spin: Array, dye: Any, fine: int, swirl: float, lift: float
 ) -> None:
     """Vorticity confinement pushes round the nearest peak of the spin."""
-    east, south = (
-        abs(spin[y, x + 1]) - abs(spin[y, x - 1]),
-        abs(spin[y + 1, x]) - abs(spin[y - 1, x]),
-    )
+    east = abs(spin[y, x + 1]) - abs(spin[y, x - 1])
+    south = abs(spin[y + 1, x]) - abs(spin[y - 1, x])
     strength = swirl * spin[y, x] / (sqrt(east * east + south * south) + 1e-3)
     row, col = y * fine - (fine >> 1), x * fine - (fine >> 1)
+    ink = dye[0][row, col] + dye[1][row, col] + dye[2][row, col]
     force[0][y, x] = strength * south
-    force[1][y, x] = -strength * east - lift * (
-        dye[0][row, col] + dye[1][row, col] + dye[2][row, col]
-    )
+    force[1][y, x] = -strength * east - lift * ink
 
 
 @in_lanes

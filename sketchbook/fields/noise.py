@@ -28,9 +28,8 @@ def _eased(s: float) -> float:
 
 def _slope(corner: int, u: float, v: float, w: float) -> float:
     bits = i32(scramble(corner) >> 2)
-    return (
-        f32(bits & 1023) * u + f32((bits >> 10) & 1023) * v + f32(bits >> 20) * w
-    ) * 0.003 - 1.5345 * (u + v + w)
+    slope = f32(bits & 1023) * u + f32((bits >> 10) & 1023) * v + f32(bits >> 20) * w
+    return slope * 0.003 - 1.5345 * (u + v + w)
 
 
 def _square(corner: int, u: float, v: float, w: float) -> float:

@@ -34,9 +34,8 @@ def checked_grid(values: ArrayLike, shape: tuple[int, ...], what: str) -> np.nda
 
 def distance_to_stroke(x: Any, y: Any, start: Any, end: Any) -> Any:
     dx, dy = end[0] - start[0], end[1] - start[1]
-    along = np.clip(
-        ((x - start[0]) * dx + (y - start[1]) * dy) / max(dx * dx + dy * dy, 1e-12), 0, 1
-    )
+    projected = (x - start[0]) * dx + (y - start[1]) * dy
+    along = np.clip(projected / max(dx * dx + dy * dy, 1e-12), 0, 1)
     return np.hypot(x - start[0] - along * dx, y - start[1] - along * dy)
 
 

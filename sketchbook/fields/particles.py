@@ -51,18 +51,12 @@ class Particles:
         # the cache without any sorting. Every patch has the same share, so the spread is even.
         down = max(math.isqrt(int(self.count / NEIGHBOURS / self.size[0])), 1)
         across = max(self.count // NEIGHBOURS // down, 1)
-        litter = (
-            4 if self.count > 100_000 else 0
-        )  # log2 of how many are born together, and stay near
-        self._nursery = (
-            down / self.count,
-            float(across),
-            self.size[0] / across,
-            self.size[1] / down,
-            litter,
-        )
+        # In a large count, runs of 2 ** `run_bits` are born together, and so stay near each other.
+        run_bits = 4 if self.count > 100_000 else 0
+        patch_size = self.size[0] / across, self.size[1] / down
+        self._patches = down / self.count, float(across), *patch_size, run_bits
         xy, previous = compute.flat(self.xy), compute.flat(self.previous)
-        compute.each(_start, self.count, xy, previous, self.age, self._nursery, self._salt)
+        compute.each(_start, self.count, xy, previous, self.age, self._patches, self._salt)
 
     def advance(
         self, dt: float, flow: Flow, speed: float = 0.125, *, life: float = 10 / 3,
@@ -82,7 +76,7 @@ class Particles:
         velocity, args = flow.kernel(self.time)
         compute.each(
             _mover(velocity), self.count, compute.flat(self.xy), compute.flat(self.previous),
-            self.age, self._nursery, self._salt, self.size, forces, float(self.stride), dt / life,
+            self.age, self._patches, self._salt, self.size, forces, float(self.stride), dt / life,
             compute.Precise(self.time), *args,
         )  # fmt: skip
         self.time += dt
@@ -94,20 +88,19 @@ class Particles:
         self._bursts = [*self._bursts[1:], (float(at[0]), float(at[1]), float(speed))]
 
 
-def _birthplace(i: int, nursery: Any, salt: int) -> tuple[float, float]:
-    rows_each, across, width, height, _ = nursery
+def _birthplace(i: int, patches: Any, salt: int) -> tuple[float, float]:
+    rows_each, across, width, height, _ = patches
     place = (f32(i) + 0.5) * rows_each * 0.9999999
     row = floor(place)
-    return (floor((place - row) * across) + random(i, salt)) * width, (
-        row + random(i, salt + 1)
-    ) * height
+    col = floor((place - row) * across)
+    return (col + random(i, salt)) * width, (row + random(i, salt + 1)) * height
 
 
-def _start(i: int, xy: Array, previous: Array, age: Array, nursery: Any, salt: int) -> None:
-    x, y = _birthplace(i, nursery, salt)
+def _start(i: int, xy: Array, previous: Array, age: Array, patches: Any, salt: int) -> None:
+    x, y = _birthplace(i, patches, salt)
     xy[2 * i] = previous[2 * i] = x
     xy[2 * i + 1] = previous[2 * i + 1] = y
-    age[i] = random(i >> nursery[4], salt - 1)
+    age[i] = random(i >> patches[4], salt - 1)
 
 
 def _pulled(x: float, y: float, force: tuple[float, ...]) -> tuple[float, float]:
@@ -122,7 +115,7 @@ def _mover(velocity: Kernel) -> Kernel:
     always = not wants_lanes(velocity)
 
     def move(
-        i: int, xy: Array, previous: Array, age: Array, nursery: Any, salt: int, size: Any,
+        i: int, xy: Array, previous: Array, age: Array, patches: Any, salt: int, size: Any,
         forces: Any, stride: float, ageing: float, t: float, *args: Any,
     ) -> None:  # fmt: skip
         x, y = pair(previous, 2 * i)
@@ -134,12 +127,12 @@ def _mover(velocity: Kernel) -> Kernel:
         if always or forces[3][2] != 0.0 or forces[2][2] != 0.0 or forces[1][2] != 0.0:
             b, c, d = _pulled(x, y, forces[1]), _pulled(x, y, forces[2]), _pulled(x, y, forces[3])
             next_x, next_y = next_x + b[0] + c[0] + d[0], next_y + b[1] + c[1] + d[1]
-        older = age[i] + ageing / mix(0.6, 1.4, random(i >> nursery[4], 0))
+        older = age[i] + ageing / mix(0.6, 1.4, random(i >> patches[4], 0))
         # NaN fails these tests, so a particle that a bad flow has lost is born again too.
         inside = (x >= 0.0) & (x <= size[0]) & (y >= 0.0) & (y <= size[1])
         lives = inside & (older < 1.0) & (abs(next_x) + abs(next_y) < 1e4)
         if always or in_any_lane(not lives):
-            new_x, new_y = _birthplace(i, nursery, salt)
+            new_x, new_y = _birthplace(i, patches, salt)
             put(previous, 2 * i, (where(lives, x, new_x), where(lives, y, new_y)))
             next_x, next_y = where(lives, next_x, new_x), where(lives, next_y, new_y)
         put(xy, 2 * i, (next_x, next_y))

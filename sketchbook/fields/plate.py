@@ -58,11 +58,8 @@ class Vibrating:
 
     def curve(self, low: float, high: float) -> np.ndarray:
         """The response from `low` to `high` Hz, at frequencies spaced by equal ratios."""
-        if self._curve[0] != (low, high, self.driver):
-            self._curve = (
-                (low, high, self.driver),
-                self.response(np.geomspace(low, high, 300), 0.004),
-            )
+        if self._curve[0] != (key := (low, high, self.driver)):
+            self._curve = key, self.response(np.geomspace(low, high, 300), 0.004)
         return self._curve[1]
 
     def amplitude(self, rows: int = 180) -> Array:
@@ -80,10 +77,8 @@ class Vibrating:
         gaps = np.square(self.inside - np.array([row, col], np.float32)).sum(axis=1)
         if gaps.min() > 0.5:
             row, col = map(float, self.inside[gaps.argmin()])
-        self.driver = (
-            self.corner[0] + (col + 0.5) * self.cell,
-            self.corner[1] + (row + 0.5) * self.cell,
-        )
+        left, top = self.corner
+        self.driver = left + (col + 0.5) * self.cell, top + (row + 0.5) * self.cell
         return col, row
 
 
@@ -96,7 +91,8 @@ class Plate(Vibrating):
     ) -> None:  # fmt: skip
         self._grid = grid = plate_modes(shape, count=modes).sampled(cells)
         super().__init__(grid.distance, size)
-        self._shapes = _on_device(grid)
+        # The cached grid is read-only, and numba takes that as it is: no copy on the CPU.
+        self._shapes = grid.shapes if compute.device() == "cpu" else compute.array(grid.shapes)
         self._hertz = grid.eigenvalues * (pitch / grid.eigenvalues[3])
         distinct = self._hertz[3:][np.diff(self._hertz[2:]) > 2e-3 * self._hertz[3:]]
         self.resonances = distinct[distinct <= self._hertz[-1] / HEADROOM]
@@ -135,11 +131,6 @@ class Plate(Vibrating):
             compute.grid(
                 _add_modes, self.bend.shape, self.bend, self.lag, self._shapes, on_device, first
             )
-
-
-def _on_device(grid: Any) -> Array:
-    # The cached grid is read-only, and numba takes that as it is: no copy on the CPU.
-    return grid.shapes if compute.device() == "cpu" else compute.array(grid.shapes)
 
 
 class Membrane(Vibrating):

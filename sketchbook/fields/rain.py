@@ -27,13 +27,8 @@ class Rain:
 
     def drop(self, at: Place, size: float = 1.0) -> None:
         """Let one fall in the next `advance`."""
-        drop = (
-            0.0,
-            (float(at[0]), float(at[1])),
-            self._radius * size,
-            self._height * size,
-            self._rebounds,
-        )
+        place = float(at[0]), float(at[1])
+        drop = 0.0, place, self._radius * size, self._height * size, self._rebounds
         self._bouncing = [*self._bouncing[1 - MOST_DROPS :], drop]
 
     def play(self, hits: Iterable[Hit]) -> None:
@@ -51,12 +46,8 @@ class Rain:
         for wait, at, radius, height, left in drops:
             if wait <= speed * dt / 2:
                 pool.splash(at, radius, height)
-                wait, radius, height, left = (
-                    wait + HALF_WAVE * radius,
-                    radius * 0.93,
-                    height * -0.7,
-                    left - 1,
-                )
+                wait += HALF_WAVE * radius
+                radius, height, left = radius * 0.93, height * -0.7, left - 1
             if left >= 0:
                 self._bouncing.append((wait - speed * dt, at, radius, height, left))
 
@@ -65,11 +56,6 @@ class Rain:
         for spread in np.linspace(farthest / drops, farthest, drops):
             size = self._rng.uniform(0.65, 1.3)
             wavelength = 2 * HALF_WAVE * self._radius * size
-            height = (
-                self._height
-                * size
-                * 0.5
-                * math.sqrt(self._radius * size / spread)
-                * 0.5 ** (spread / farthest)
-            )
+            height = self._height * size * 0.5 * math.sqrt(self._radius * size / spread)
+            height *= 0.5 ** (spread / farthest)
             pool.ring(self._rng.random(2) * self._size, spread + 2 * wavelength, wavelength, height)

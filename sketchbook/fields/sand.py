@@ -42,14 +42,9 @@ class Sand:
         self._run(_spread, plate, cells, share)
 
     def advance(
-        self,
-        dt: float,
-        plate: Vibrating,
-        hop: float = 0.02,
-        *,
-        drift: float = 0.25,
+        self, dt: float, plate: Vibrating, hop: float = 0.02, *, drift: float = 0.25,
         pile: float = 0.07,
-    ) -> None:
+    ) -> None:  # fmt: skip
         """Hop 60 times a second, by up to `hop` heights where the plate's motion is 1.
 
         With `drift` and `pile` at 0 that is all, and the density goes as 1/hop². `drift` is how far
@@ -59,34 +54,25 @@ class Sand:
         self._due += dt * HOPS_A_SECOND
         while self._due > 1 - 1e-9:
             self._due -= 1
-            self._run(_hop, plate, *_outline(plate), compute.flat(plate.bend), compute.flat(plate.lag),
-                      hop / plate.cell, float(drift), float(pile))  # fmt: skip
+            grids = *_outline(plate), compute.flat(plate.bend), compute.flat(plate.lag)
+            self._run(_hop, plate, *grids, hop / plate.cell, float(drift), float(pile))
 
     def scatter(self, plate: Vibrating, at: Place, radius: float = 0.06) -> None:
         """Flick away the grains near a place."""
-        self._run(_brush, plate, *_outline(plate), (float(at[0]), float(at[1])), float(radius), 0.0)
+        self._brush(plate, at, radius, poured=0.0)
 
     def pour(self, plate: Vibrating, at: Place, share: float, radius: float = 0.04) -> None:
         """Drop this share of all the grains at a place."""
-        self._run(
-            _brush,
-            plate,
-            *_outline(plate),
-            (float(at[0]), float(at[1])),
-            float(radius),
-            float(share),
-        )
+        self._brush(plate, at, radius, poured=share)
+
+    def _brush(self, plate: Vibrating, at: Place, radius: float, poured: float) -> None:
+        place = float(at[0]), float(at[1])
+        self._run(_brush, plate, *_outline(plate), place, float(radius), float(poured))
 
     def _run(self, kernel: Any, plate: Vibrating, *args: Any) -> None:
         self._salt += 3
-        compute.each(
-            kernel,
-            self.count,
-            compute.flat(self.xy),
-            self._salt,
-            (*plate.corner, plate.cell),
-            *args,
-        )
+        frame = *plate.corner, plate.cell
+        compute.each(kernel, self.count, compute.flat(self.xy), self._salt, frame, *args)
 
 
 def _outline(plate: Vibrating) -> tuple[Any, Array]:

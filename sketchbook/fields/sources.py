@@ -62,10 +62,8 @@ class Forcing:
             keys.append((y * pitch + x)[wet] * len(sources) + owner)
             weights.append(weight[wet])
         pairs, slots = np.unique(np.concatenate(keys), return_inverse=True)
-        self._weights, self._owners = (
-            np.bincount(slots, np.concatenate(weights)),
-            pairs % len(sources),
-        )
+        self._weights = np.bincount(slots, np.concatenate(weights))
+        self._owners = pairs % len(sources)
         cells, self._firsts = np.unique(pairs // len(sources), return_index=True)
         self._cells = np.divmod(cells, pitch)
         down, across = (compute.to_numpy(axis)[0] * bool(on.rim) for axis in absorption)

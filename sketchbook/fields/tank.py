@@ -73,10 +73,10 @@ def _build_glass(pool: Wave, scene: str, world: World, x: np.ndarray, y: np.ndar
 
 
 def _place_sources(pool: Wave, scene: str, mid: float) -> None:
-    if "slit" in scene or scene in ("grating", "lens", "frosted-glass"):
-        pool.source(
-            (0.01, -0.1), 1, 0.35 if scene in ("lens", "frosted-glass") else 0.9, to=(0.01, 1.1)
-        )
+    if "slit" in scene or scene == "grating":
+        pool.source((0.01, -0.1), 1, 0.9, to=(0.01, 1.1))
+    elif scene in ("lens", "frosted-glass"):
+        pool.source((0.01, -0.1), 1, 0.35, to=(0.01, 1.1))
     elif scene == "prism":
         for half in (0.06, 0.09, 0.12, 0.15):  # A beam with soft sides spreads less.
             pool.source((0.01, 0.37 - half), 1, 0.16, to=(0.01, 0.37 + half))
@@ -96,9 +96,7 @@ def _place_sources(pool: Wave, scene: str, mid: float) -> None:
         for i in range(16):
             pool.source((0.1, 0.5 + (i - 7.5) * 0.02), 1, 0.25)
     elif scene in PACES:
-        pool.source((0.6 * mid / PACES[scene] ** 0.5 - 0.3, 0.5), 0.7, 0.9).velocity = (
-            PACES[scene],
-            0,
-        )
+        source = pool.source((0.6 * mid / PACES[scene] ** 0.5 - 0.3, 0.5), 0.7, 0.9)
+        source.velocity = PACES[scene], 0
     elif scene == "standing":
         pool.source((mid, 0.5), 0.5, 0.5)

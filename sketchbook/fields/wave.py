@@ -21,7 +21,6 @@ MOST_STEPS = 100_000
 LEVELLING_STEPS = 256
 FORCED_STEPS = 64
 """Whose pushes are worked out at once."""
-MOVING_STEPS = 1
 
 
 class Wave(WaveGrid, Walled):
@@ -88,7 +87,7 @@ class Wave(WaveGrid, Walled):
         if self.sources:
             self._build()
             moving = [source for source in self.sources if any(source.velocity)]
-            together = MOVING_STEPS if moving else FORCED_STEPS
+            together = 1 if moving else FORCED_STEPS
             for done in range(0, steps, together):
                 count = min(steps - done, together)
                 for source in moving:
@@ -168,15 +167,10 @@ class Wave(WaveGrid, Walled):
     ) -> WaveSource:  # fmt: skip
         """Add a point source, or with `to` a line. Past 256, the oldest goes."""
         check_finite("A source", at, to, frequency, amplitude, phase)
-        start, end = (
-            (float(at[0]), float(at[1])),
-            None if to is None else (float(to[0]), float(to[1])),
-        )
-        self.sources = [
-            *self.sources[1 - MOST_SOURCES :],
-            WaveSource(start, end, frequency, amplitude, phase),
-        ]
-        return self.sources[-1]
+        end = None if to is None else (float(to[0]), float(to[1]))
+        source = WaveSource((float(at[0]), float(at[1])), end, frequency, amplitude, phase)
+        self.sources = [*self.sources[1 - MOST_SOURCES :], source]
+        return source
 
     def source_near(self, at: Place, radius: float) -> int | None:
         """Which of the `sources` is nearest to a place, if any is within the radius."""

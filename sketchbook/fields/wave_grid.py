@@ -107,17 +107,8 @@ class WaveGrid:
     def _run(self, steps: int, keep: float, push: float, courant: float, pushes: Pushes) -> None:
         layer = (*self._absorption, self._faces, float(courant)) if self._faces else ()
         inner, outer = wave_cell.cells(self._medium is not None, bool(layer))
-        compute.stencil(
-            inner,
-            outer,
-            self._state,
-            steps,
-            pushes,
-            float(keep),
-            float(push),
-            self._speeds(),
-            *layer,
-        )
+        args = float(keep), float(push), self._speeds(), *layer
+        compute.stencil(inner, outer, self._state, steps, pushes, *args)
 
     def _speeds(self) -> Array:
         """The medium, or with none an array of the same type for kernels that will not read it."""

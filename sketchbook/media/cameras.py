@@ -37,8 +37,8 @@ def open_camera(address: str) -> InputContainer:
     for option in asked.keys() - OPTIONS:
         raise unknown("camera option", option, OPTIONS)
     device, label = _choose(name)
-    wishes = [_USUAL | _COMPRESSED, _USUAL, {"framerate": _USUAL["framerate"]}, {}]
-    for options in wishes:
+    attempts = [_USUAL | _COMPRESSED, _USUAL, {"framerate": _USUAL["framerate"]}, {}]
+    for options in attempts:
         try:
             return av.open(
                 f"video={device}" if SYSTEM == "dshow" else device,

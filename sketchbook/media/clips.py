@@ -12,7 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sketchbook.errors import SketchbookError
-from sketchbook.media.images import MAX_PIXELS, NotAPicture, as_rgba, developed, is_svg, opened
+from sketchbook.media.images import (
+    MAX_PIXELS,
+    NotAPicture,
+    as_rgba,
+    is_svg,
+    open_picture,
+    upright_srgb,
+)
 from sketchbook.media.reading import PathLike, reading
 
 MAX_ANIMATION_PIXELS = 4 * 10**9  # over all frames: about 2,000 at 1080p
@@ -74,10 +81,10 @@ class Clip:
 
 def _frames(file: Path) -> _Frames:
     if is_svg(file):
-        return _Svg(file)
+        return _SvgStill(file)
     with file.open("rb") as stream:
         try:
-            picture = opened(stream, file)
+            picture = open_picture(stream, file)
         except NotAPicture:
             from sketchbook.media.video_reader import Video
 
@@ -95,25 +102,25 @@ class _Still:
 
     def __init__(self, file: Path) -> None:
         with file.open("rb") as stream:
-            self._picture = developed(opened(stream, file))
+            self._picture = upright_srgb(open_picture(stream, file))
         self.size = self._picture.size
 
     def pixels(self, index: int, size: Size) -> NDArray[np.uint8]:
         return as_rgba(self._picture, size)
 
 
-class _Svg:
+class _SvgStill:
     starts = (0.0,)
     seconds = 0.0
 
     def __init__(self, file: Path) -> None:
-        from sketchbook.media.svg import Drawing
+        from sketchbook.media.svg import Svg
 
-        self._drawing = Drawing(file)
-        self.size = self._drawing.within().size
+        self._svg = Svg(file)
+        self.size = self._svg.within().size
 
     def pixels(self, index: int, size: Size) -> NDArray[np.uint8]:
-        return as_rgba(self._drawing.within(size), size)
+        return as_rgba(self._svg.within(size), size)
 
 
 class _Animation:
@@ -121,7 +128,7 @@ class _Animation:
 
     def __init__(self, file: Path) -> None:
         self._file, self._bytes = file, file.read_bytes()
-        self._picture = picture = opened(io.BytesIO(self._bytes), file)
+        self._picture = picture = open_picture(io.BytesIO(self._bytes), file)
         count = getattr(picture, "n_frames", 1)
         if count * picture.width * picture.height > MAX_ANIMATION_PIXELS:
             raise SketchbookError(
@@ -137,10 +144,10 @@ class _Animation:
             self.starts.append(self.seconds)
             delay = picture.info.get("duration", 0)
             self.seconds += (delay if delay > 10 else 100) / 1000  # as browsers play them
-        self.size = developed(picture).size
+        self.size = upright_srgb(picture).size
 
     def pixels(self, index: int, size: Size) -> NDArray[np.uint8]:
         if self._first + index < self._picture.tell():  # each frame is painted over the last
-            self._picture = opened(io.BytesIO(self._bytes), self._file)
+            self._picture = open_picture(io.BytesIO(self._bytes), self._file)
         self._picture.seek(self._first + index)
-        return as_rgba(developed(self._picture), size)
+        return as_rgba(upright_srgb(self._picture), size)

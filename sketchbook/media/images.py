@@ -36,10 +36,10 @@ def read_image(path: PathLike) -> NDArray[np.uint8]:
         return live_pictures.still_of(str(path))
     with reading(path, "picture") as file, file.open("rb") as stream:
         if is_svg(file):
-            from sketchbook.media.svg import Drawing
+            from sketchbook.media.svg import Svg
 
-            return as_rgba(Drawing(file).within())
-        return as_rgba(developed(opened(stream, file)))
+            return as_rgba(Svg(file).within())
+        return as_rgba(upright_srgb(open_picture(stream, file)))
 
 
 def read_mask(path: PathLike) -> NDArray[np.bool_]:
@@ -61,7 +61,7 @@ def is_svg(file: Path) -> bool:
     return file.suffix.lower() == ".svg"
 
 
-def opened(stream: IO[bytes], file: Path) -> Image:
+def open_picture(stream: IO[bytes], file: Path) -> Image:
     """The picture with only its header read."""
     import pillow_heif
     from PIL import Image
@@ -84,7 +84,7 @@ def opened(stream: IO[bytes], file: Path) -> Image:
         ) from None
 
 
-def developed(picture: Image) -> Image:
+def upright_srgb(picture: Image) -> Image:
     """A copy of the current frame, upright and in sRGB: RGBA if it has transparency, else RGB."""
     from PIL import ImageOps
 
@@ -102,7 +102,7 @@ def developed(picture: Image) -> Image:
 
 
 def as_rgba(picture: Image, size: tuple[int, int] | None = None) -> NDArray[np.uint8]:
-    """The pixels of a developed picture, resized if asked."""
+    """The pixels of what `upright_srgb` gave, resized if asked."""
     from PIL.Image import Resampling
 
     if size and size != picture.size:

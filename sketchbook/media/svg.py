@@ -14,7 +14,7 @@ USUAL_SIZE = 2048, 2048
 """An icon's own size, 24 pixels perhaps, would make a coarse wall."""
 
 
-class Drawing:
+class Svg:
     def __init__(self, file: Path) -> None:
         if file.stat().st_size > LARGEST:
             raise SketchbookError(f"{file} is past the limit of {LARGEST:,} bytes for an SVG.")

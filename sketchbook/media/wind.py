@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sketchbook.errors import SketchbookError
-from sketchbook.media.images import opened
+from sketchbook.media.images import open_picture
 from sketchbook.media.reading import PathLike, partner, reading
 
 MAX_CELLS = 8192 * 8192
@@ -31,10 +31,7 @@ def read_wind(path: PathLike) -> NDArray[np.float32]:
                 f"The wind map {file} holds {stored.dtype} of shape {stored.shape}.\n"
                 "Save real numbers of shape (rows, cols, 2), such as numpy.dstack([u, v])."
             )
-        if stored.size > 2 * MAX_CELLS:
-            raise SketchbookError(
-                f"The wind map {file} is past the limit of {MAX_CELLS:,} cells. Thin it out."
-            )
+        _check_size(file, stored.size // 2)
         with np.errstate(over="ignore"):
             wind = np.array(stored, np.float32, order="C")
     if not np.isfinite(wind).all():
@@ -42,6 +39,13 @@ def read_wind(path: PathLike) -> NDArray[np.float32]:
             f"The wind map {file} holds NaN or infinite values. Replace them, for example with 0."
         )
     return wind
+
+
+def _check_size(file: Path, cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise SketchbookError(
+            f"The wind map {file} is past the limit of {MAX_CELLS:,} cells. Thin it out."
+        )
 
 
 class _Ranges(msgspec.Struct, rename="camel"):
@@ -61,11 +65,8 @@ def _from_pair(picture: Path, ranges: Path) -> NDArray[np.float32]:
                 f"{file} must hold uMin, uMax, vMin and vMax, as webgl-wind writes them: {error}."
             ) from None
     with reading(picture, "wind map") as file, file.open("rb") as stream:
-        image = opened(stream, file)
-        if image.width * image.height > MAX_CELLS:
-            raise SketchbookError(
-                f"The wind map {file} is past the limit of {MAX_CELLS:,} cells. Thin it out."
-            )
+        image = open_picture(stream, file)
+        _check_size(file, image.width * image.height)
         shares = np.asarray(image.convert("RGB"))[..., :2] / np.float32(255)  # data, not colours
     with np.errstate(all="ignore"):
         low, high = np.array([(ends.u_min, -ends.v_min), (ends.u_max, -ends.v_max)], np.float32)

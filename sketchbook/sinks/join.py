@@ -69,7 +69,7 @@ def _copy(
         stream.codec_context.framerate = fps
         stream.time_base = 1 / fps
     track = None if sound is None else Soundtrack(container)
-    feed = _Feed(sound if sound is not None else ())
+    in_step = _SoundInStep(sound if sound is not None else ())
     lead = max(piece.lead for piece in pieces)
     length = 0
     for piece in pieces:
@@ -81,19 +81,19 @@ def _copy(
             length = max(length, packet.pts + 1)
             container.mux(packet)
             if track:
-                feed.pour(track, length / fps)
+                in_step.add_until(track, length / fps)
     if track:
         track.finish(length / fps)
 
 
-class _Feed:
+class _SoundInStep:
     """Hands over sound in step with the picture, so that neither piles up in memory."""
 
     def __init__(self, sound: Iterable[Samples]) -> None:
         self._stretches = (samples for samples in sound if len(samples))
         self._rest = next(self._stretches, None)
 
-    def pour(self, track: Soundtrack, seconds: Fraction) -> None:
+    def add_until(self, track: Soundtrack, seconds: Fraction) -> None:
         while self._rest is not None and (wanted := round(seconds * SAMPLE_RATE) - track.heard):
             track.add(self._rest[:wanted])
             more = wanted < len(self._rest)

@@ -11,10 +11,9 @@ from sketchbook.ports import Frame, Output, Samples, Sink
 class Padded:
     def __init__(self, open_sink: Callable[[Output], Sink], output: Output, step: int) -> None:
         width, height = output.size
-        self._more = (0, -height % step), (0, -width % step)
-        self._sink = open_sink(
-            replace(output, size=(width + -width % step, height + -height % step))
-        )
+        right, below = -width % step, -height % step
+        self._more = (0, below), (0, right)
+        self._sink = open_sink(replace(output, size=(width + right, height + below)))
 
     def write(self, frame: Frame, index: int) -> None:
         self._sink.write(np.pad(frame, self._more, "edge"), index)

@@ -47,9 +47,8 @@ def write_png(
         above = strip[-1]
         lines = np.empty((len(strip), 1 + len(channels) * width), np.uint8)
         lines[:, 0] = _FILTER_UP
-        for place, channel in enumerate(
-            channels
-        ):  # numpy is far slower at reversing an axis of three
+        # One channel at a time, as numpy is far slower at reversing an axis of three.
+        for place, channel in enumerate(channels):
             lines[:, 1 + place :: len(channels)] = change[..., channel]
         if data := deflate.compress(lines.data):
             chunk(b"IDAT", data)

@@ -119,9 +119,6 @@ def _settings(output: Output) -> Settings:
         "maxrate": str(rate),
         "bufsize": str(rate // 25),
     }
-    return h264_settings(
-        output,
-        shared
-        | {"preset": "ultrafast", "tune": "zerolatency", "crf": "18", "x264-params": "deblock=1"},
-        shared | {"preset": "p1", "tune": "ll", "rc": "vbr", "cq": "20", "delay": "0"},
-    )
+    x264 = {"preset": "ultrafast", "tune": "zerolatency", "crf": "18", "x264-params": "deblock=1"}
+    nvenc = {"preset": "p1", "tune": "ll", "rc": "vbr", "cq": "20", "delay": "0"}
+    return h264_settings(output, shared | x264, shared | nvenc)

@@ -10,12 +10,7 @@ from av.container import OutputContainer
 
 from sketchbook.ports import Frame, Output, Samples
 from sketchbook.sinks.checked import LONGEST_FILL, copier
-from sketchbook.sinks.encoders import (
-    FFmpegEncoder,
-    HapEncoder,
-    file_settings,
-    key_packet,
-)
+from sketchbook.sinks.encoders import FFmpegEncoder, HapEncoder, file_settings, key_packet
 from sketchbook.sinks.fast_start import put_index_first
 from sketchbook.sinks.files import GrowingFile
 from sketchbook.sinks.metadata import as_comment

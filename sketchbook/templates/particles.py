@@ -19,9 +19,8 @@ class Sparks(sb.Sketch):
         self.xy = self.previous = self.places(0)
 
     def places(self, time: float) -> np.ndarray:
-        radius = self.orbit * (
-            1 + 0.3 * self.wobble * np.sin(3 * self.angle + 14 * self.orbit - time)
-        )
+        swing = np.sin(3 * self.angle + 14 * self.orbit - time)
+        radius = self.orbit * (1 + 0.3 * self.wobble * swing)
         return self.centre + radius[:, None] * np.c_[np.cos(self.angle), np.sin(self.angle)]
 
     def step(self, tick: sb.Tick) -> None:

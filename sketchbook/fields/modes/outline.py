@@ -22,7 +22,7 @@ _MIXED = 3e-3  # an uneven mesh can mix two modes whose eigenvalues are within t
 
 
 @dataclass(eq=False)
-class Outline:
+class MeshedPlate:
     edge: Floats  # the true, smooth edge; the mesh follows it to a fraction of a cell
     extent: Floats
     points: Floats
@@ -74,7 +74,7 @@ class Outline:
         return self.points[sides[first[uses == 1]]], first[uses == 1] // 3
 
 
-def solved(loops: list[Floats], count: int, poisson: float) -> Outline:
+def solved(loops: list[Floats], count: int, poisson: float) -> MeshedPlate:
     """The plate inside the loops, which may have any scale and position."""
     corners = np.concatenate(loops)
     low, extent = corners.min(axis=0), np.ptp(corners, axis=0)
@@ -86,14 +86,16 @@ def solved(loops: list[Floats], count: int, poisson: float) -> Outline:
         suppress(OSError, EOFError, ValueError, zipfile.BadZipFile),  # absent or damaged
         (folders.cache("plates") / name).open("rb") as file,
     ):
-        return Outline(**np.load(file, allow_pickle=False))
+        return MeshedPlate(**np.load(file, allow_pickle=False))
 
     from sketchbook.fields.modes.argyris import solve
 
     points, triangles = triangulate(loops, count)
     eigenvalues, quintics, moments = solve(points, triangles, count, poisson)
     compact = quintics.astype(np.float32)
-    plate = Outline(edge, extent / extent.max(), points, triangles, eigenvalues, compact, moments)
+    plate = MeshedPlate(
+        edge, extent / extent.max(), points, triangles, eigenvalues, compact, moments
+    )
     _align(plate)
     with suppress(OSError):  # a full or read-only disk costs only another solve
         _store(plate, folders.cache("plates") / name)
@@ -104,7 +106,7 @@ def _cells(x: Floats, y: Floats) -> Floats:
     return np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
 
 
-def _align(plate: Outline) -> None:
+def _align(plate: MeshedPlate) -> None:
     """Turn each degenerate pair into an even and an odd mode about a mirror line, and fix signs."""
     axis = (np.arange(96) - 47.5) / 96
     shapes = np.empty((len(plate.eigenvalues), 96, 96), np.float32)
@@ -127,7 +129,7 @@ def _align(plate: Outline) -> None:
     plate.quintics *= signs(shapes.reshape(len(shapes), -1).astype(float))
 
 
-def _store(plate: Outline, path: Path) -> None:
+def _store(plate: MeshedPlate, path: Path) -> None:
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         whole = Path(folder, path.name)
         np.savez(whole, **vars(plate))

@@ -8,7 +8,7 @@ import numpy as np
 import uharfbuzz as hb
 from PIL import Image
 
-from sketchbook.media.text.shaping import Block, Glyph
+from sketchbook.media.text.shaping import Glyph, TextBlock
 
 Window = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels."""
@@ -28,7 +28,7 @@ class Lettering(NamedTuple):
         return Image.alpha_composite(letters, self.emoji) if self.emoji else letters
 
 
-def extent(block: Block, em: float, x: float = 0, y: float = 0) -> Window:
+def extent(block: TextBlock, em: float, x: float = 0, y: float = 0) -> Window:
     """The pixels that hold all of it, with its origin at (x, y) and `em` pixels to the em."""
     left, top, right, bottom = (em * side for side in block.bounds)
     return (
@@ -39,7 +39,7 @@ def extent(block: Block, em: float, x: float = 0, y: float = 0) -> Window:
     )
 
 
-def draw(block: Block, em: float, x: float, y: float, window: Window) -> Lettering:
+def draw(block: TextBlock, em: float, x: float, y: float, window: Window) -> Lettering:
     """What lies inside the window."""
     left, top, right, bottom = window
     cover = np.zeros((bottom - top, right - left), np.uint8)
@@ -55,7 +55,7 @@ def draw(block: Block, em: float, x: float, y: float, window: Window) -> Letteri
 
 
 def _draw_tile(
-    block: Block, em: float, x: float, y: float, cover: np.ndarray
+    block: TextBlock, em: float, x: float, y: float, cover: np.ndarray
 ) -> list[tuple[Image.Image, Window]]:
     """Gives the glyphs that have colours of their own, and their places."""
     rows, cols = cover.shape

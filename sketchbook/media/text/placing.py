@@ -6,7 +6,7 @@ import numpy as np
 
 from sketchbook.errors import SketchbookError
 from sketchbook.media.text import fonts, lettering
-from sketchbook.media.text.shaping import Block, typeset
+from sketchbook.media.text.shaping import TextBlock, typeset
 
 USUAL_SIZE, LARGEST = 0.2, 8.0
 FARTHEST = 1e6
@@ -16,7 +16,7 @@ MOST_CELLS = 1 << 27
 def placed(
     text: object, at: Any, size: float | None, font: fonts.FontName, align: str, fit: float | None,
     width: float,
-) -> tuple[Block, float, float, float]:  # fmt: skip
+) -> tuple[TextBlock, float, float, float]:  # fmt: skip
     """The glyphs, their em and their origin, on a canvas `width` heights wide."""
     block = typeset(str(text), fonts.find(font), align)
     if size is not None and not 0 <= size <= LARGEST:

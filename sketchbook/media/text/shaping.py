@@ -30,7 +30,7 @@ class Glyph(NamedTuple):
     bounds: Bounds
 
 
-class Block:
+class TextBlock:
     """Lines of glyphs. The origin is halfway down, at the edge or the middle that `align` names."""
 
     def __init__(self, glyphs: list[Glyph], width: float) -> None:
@@ -40,7 +40,7 @@ class Block:
 
 
 @lru_cache(maxsize=1024)
-def typeset(text: str, font: Font, align: str = "left") -> Block:
+def typeset(text: str, font: Font, align: str = "left") -> TextBlock:
     if align not in ALIGNS:
         raise unknown("alignment", align, ALIGNS)
     if len(text) > LONGEST:
@@ -56,7 +56,7 @@ def typeset(text: str, font: Font, align: str = "left") -> Block:
                 left, up, wide, tall = (length / own.face.upem for length in ink)
                 bounds = x + left, y - up, x + left + wide, y - up - tall
                 glyphs.append(Glyph(own, number, x, y, bounds))
-    return Block(glyphs, widest)
+    return TextBlock(glyphs, widest)
 
 
 def _shaped(line: str, first: Font) -> tuple[list[tuple[Font, int, float, float]], float]:
