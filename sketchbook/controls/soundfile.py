@@ -62,6 +62,8 @@ class SoundFile:
     def __init__(self, path: str | Path, rate: int = SAMPLE_RATE) -> None:
         self.path, self.rate = Path(path), rate
         try:
+            if self.path.is_fifo():  # Opening it would wait for a writer.
+                raise SketchbookError(f"{path} is a pipe. Save the sound to a file, and give that.")
             self._file = self.path.open("rb")
         except OSError as error:
             raise SketchbookError(f"Cannot read {path}: {error.strerror}.") from None

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import tracemalloc
@@ -108,6 +109,13 @@ def test_unreadable_files_and_lists_of_other_files_are_refused(name, text):
         Path(name).write_text(text)
     with pytest.raises(SketchbookError, match=name):
         Recorder().open("audio", name, live=False)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_refused_without_waiting_for_a_writer():
+    os.mkfifo("pipe.wav")
+    with pytest.raises(SketchbookError, match="is a pipe"):
+        Recorder().open("audio", "pipe.wav", live=False)
 
 
 def test_a_render_cannot_listen_to_a_device():
