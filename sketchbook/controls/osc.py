@@ -11,12 +11,11 @@ from sketchbook.events import (
     COMMANDS,
     Command,
     Cue,
-    Event,
     Fire,
     LoadPreset,
+    Message,
     Move,
     Record,
-    Request,
     Set,
     Turn,
     Value,
@@ -24,7 +23,6 @@ from sketchbook.events import (
 from sketchbook.params import Knob, Param, Point
 from sketchbook.ports import LayerState, ShowState
 
-Messages = Sequence[Event | Request]
 LONGEST_GLIDE = 600.0
 LONGEST_SOURCE, MOST_AXES = 200, 8
 
@@ -67,7 +65,7 @@ def advice(address: str, show: ShowState) -> str:
     return str(unknown("OSC address", address[:80], (known for known, _ in listed)))
 
 
-def translate(address: str, arguments: Sequence[Any], show: ShowState) -> Messages:
+def translate(address: str, arguments: Sequence[Any], show: ShowState) -> Sequence[Message]:
     """Turn one OSC message into what it asks of the show."""
     layers = {layer.name: layer for layer in show.layers}
     match address[1:].split("/"), arguments:
@@ -139,7 +137,7 @@ def _named(kind: str, name: str, names: Sequence[str]) -> str:
     return _pick(kind, int(name) if is_position else name, names)
 
 
-def _for_layer(layer: LayerState, name: str, arguments: Sequence[Any]) -> Messages:
+def _for_layer(layer: LayerState, name: str, arguments: Sequence[Any]) -> Sequence[Message]:
     if knob := layer.params.get(name):
         if knob.kind == "file":
             raise SketchbookError("A file cannot be chosen over the network. Use --set.")
