@@ -92,11 +92,11 @@ def _decoded(container: InputContainer) -> Iterator[av.VideoFrame]:
     if not container.streams.video or not container.streams.video[0].codec_context:
         raise SketchbookError("It carries no video that can be decoded.")
     stream = container.streams.video[0]
-    codec = stream.codec_context
-    codec.options = dict(_LIMIT)
-    codec.thread_type = "SLICE"  # Each frame thread would hold a frame back.
+    stream.codec_context.options = dict(_LIMIT)
+    stream.codec_context.thread_type = "SLICE"  # Each frame thread would hold a frame back.
     # FFmpeg's parser holds each frame until the next begins. Senders of these two codecs put one
     # frame in each packet anyway, so only the others are parsed.
+    codec = stream.codec_context
     parses = container.format.name == "mpegts" and codec.name not in ("h264", "hevc")
     came_at = time.monotonic()
     while time.monotonic() - came_at < SILENT_SECONDS:
