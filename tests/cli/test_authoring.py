@@ -163,7 +163,8 @@ def test_the_standby_compiles_what_a_first_start_needs():
     code = (
         "from pathlib import Path; from sketchbook.runner.head_start import *;"
         "from sketchbook.discovery.catalog import Catalog;"
-        "compile_backwards(['mine.py', 'no.py'], StoredLibrary(Catalog(()), Path(), Path()))"
+        "library = StoredLibrary(Catalog(()), Path(), Path());"
+        "compile_backwards('mine.py', library); compile_backwards('no.py', library)"
     )
     subprocess.run([sys.executable, "-c", code], env=environment(**cache), check=True)
     assert (
