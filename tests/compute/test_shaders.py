@@ -217,7 +217,9 @@ BRANCHES = [
 
 
 @pytest.mark.parametrize("lines", BRANCHES)
-def test_a_name_that_only_some_branches_set_is_a_mistake_just_where_python_says(tmp_path, lines):
+def test_a_name_that_its_branch_did_not_set_is_zero(tmp_path, lines):
+    """As in the first release, whose takes hold such code."""
+
     def shader(limit):
         body = textwrap.indent(f"k = i + 0\n{lines.format(limit)}\nreturn d, 0", "    ")
         return written(tmp_path / "mine.py", f"def mine(i, a):\n{body}\n")
@@ -225,12 +227,9 @@ def test_a_name_that_only_some_branches_set_is_a_mistake_just_where_python_says(
     rows, mine = sb.array(np.zeros((5, 2))), shader(5)
     sb.each_particle(mine, rows)
     assert sb.to_numpy(rows).tolist() == [list(mine(i, None)) for i in range(5)]
-    with pytest.raises(UnboundLocalError):
-        shader(4)(4, None)
-    with pytest.raises(
-        sb.SketchbookError, match=rf"mine.py:{len(lines.splitlines()) + 3}: d is read"
-    ):
-        sb.each_particle(shader(4), rows)
+    rows, mine = sb.array(np.ones((999, 2))), shader(4)
+    sb.each_particle(mine, rows)
+    assert sb.to_numpy(rows).tolist() == [list(mine(i, None)) for i in range(4)] + [[0, 0]] * 995
 
 
 def measures(i, a):

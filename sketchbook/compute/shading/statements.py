@@ -17,8 +17,6 @@ WORTH_SKIPPING = 16
 """Operations in a branch, from which it pays to test whether any pixel takes it."""
 LONGEST_UNROLLED = 32
 _BROKE, _FOUND, _ITEM = " broke", " found", " item"
-_UNSET = " unset "
-"""Before a name, it names the mask of the pixels that have not set it."""
 
 
 class Counted(NamedTuple):
@@ -95,17 +93,6 @@ class Statements:
             b.failures.append(f"{self.place}: {cause}")
             b.add(Fail(self.numbers.value(mask), len(b.failures)))
 
-    def set_name(self, name: str, thing: Any) -> None:
-        self.frame.names[name] = thing
-        if _UNSET + name in self.frame.names:
-            self.frame.names[_UNSET + name] = False
-
-    def check_is_set(self, name: str) -> None:
-        """As in Python, it is a mistake only if a pixel that has not set it does read it."""
-        if (unset := self.frame.names.get(_UNSET + name, False)) is not False:
-            cause = f"{name} is read here, but only some branches above set it"
-            self.fail(self.numbers.both(self.mask, unset), cause)
-
     def _run_Pass(self, node: ast.Pass) -> None:
         pass
 
@@ -166,7 +153,6 @@ class Statements:
             branches.append(When(mask if b.cost - cost > WORTH_SKIPPING else None, block))
             ends.append((block, own, frame.names, self.mask, self.mask is mask))
         open_ends = [end for end in ends if end[3] is not False]
-        always_set = _note_unset([end[2] for end in open_ends])
         changed = {n: None for e in open_ends for n, v in e[2].items() if v is not before.get(n)}
         slots, going_on = {name: Slot(numbers) for name in changed}, Slot(numbers)
         for name, slot in slots.items():
@@ -181,7 +167,7 @@ class Statements:
                         slot.keep(names[name], own if len(open_ends) > 1 else True)
         for branch in branches:
             b.add(branch)
-        frame.names = before | {name: slot.read() for name, slot in slots.items()} | always_set
+        frame.names = before | {name: slot.read() for name, slot in slots.items()}
         if all(end[4] for end in ends):
             self.mask = entered
         else:
@@ -234,11 +220,9 @@ class Statements:
         numbers, b, frame = self.numbers, self.numbers.b, self.frame
         outer_broke = frame.names.get(_BROKE, False)
         before, entered = frame.names | {_BROKE: False}, self.mask
-        stored = _stored_in(node)
-        branches = (each for each in ast.walk(node) if isinstance(each, ast.If))
-        in_branches = [name for each in branches for name in _stored_in(each)]
-        before |= {_UNSET + name: True for name in in_branches if name not in before}
-        stored += [_UNSET + n for n in stored if before.get(_UNSET + n, False) is not False]
+        stored = [
+            n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
+        ]
         state = _LoopState(
             {name: Slot(numbers, carried=True) for name in stored},
             {n: Slot(numbers, may_be_timed=not _jumps(node.body)) for n in (*stored, _BROKE)},
@@ -339,24 +323,6 @@ class Statements:
 def refusal_of(node: ast.AST) -> Refusal:
     what = next((what for kinds, what in REFUSED.items() if isinstance(node, kinds)), None)
     return Refusal(f"a shader cannot have {what or f'`{ast.unparse(node).splitlines()[0]}`'}")
-
-
-def _stored_in(node: ast.AST) -> list[str]:
-    names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
-    return [name.id for name in names if isinstance(name.ctx, ast.Store)]
-
-
-def _note_unset(ends: list[dict[str, Any]]) -> dict[str, Any]:
-    """Marks the names that each branch lacks and another has. Gives the marks that all have cleared."""
-    cleared = {}
-    for name in dict.fromkeys(name for names in ends for name in names if name.isidentifier()):
-        marks = [name not in names or names.get(_UNSET + name, False) for names in ends]
-        if any(mark is not False for mark in marks):
-            for names, mark in zip(ends, marks, strict=True):
-                names[_UNSET + name] = mark
-        elif any(_UNSET + name in names for names in ends):
-            cleared[_UNSET + name] = False
-    return cleared
 
 
 def _a_number(thing: Any) -> Any:

@@ -152,7 +152,7 @@ class Tracer(Statements):
 
     def assign(self, target: ast.expr, thing: Any) -> None:
         if isinstance(target, ast.Name):
-            self.set_name(target.id, thing)
+            self.frame.names[target.id] = thing
         elif isinstance(target, ast.Tuple | ast.List):
             parts = self.parts(thing, len(target.elts))
             if len(parts) != len(target.elts):
@@ -229,7 +229,6 @@ class Tracer(Statements):
         if name in frame.names:
             if isinstance(frame.names[name], Conflict):
                 raise Refusal(f"{name} holds a number in one place and something else in another")
-            self.check_is_set(name)
             return frame.names[name]
         code = frame.function.__code__
         if name in code.co_freevars:
