@@ -23,7 +23,7 @@ from sketchbook.storage.library import StoredLibrary
 
 GROWTH = min(4 << 30, MEMORY // 4)
 """The memory that sketches may add as they step, beyond what `setup` took."""
-CATCH_UP_SECONDS, LEAST_CATCH_UP_SECONDS, HOLD_SECONDS = 0.7, 0.2, 1.5
+CATCH_UP_SECONDS, LEAST_CATCH_UP_SECONDS, HOLD_SECONDS = 0.7, 0.3, 1.3
 """If playing from the snapshot up to now would take more work than the first, those ticks are not
 stepped. Less is allowed, down to the second, where the picture would be held for over the third."""
 STANDBY_SECONDS = 0.25
