@@ -229,7 +229,8 @@ class Compositor:
 
     def scratch(self, name: str, shape: tuple[int, ...], dtype: Any = np.float32) -> Array:
         """Working memory that starts as zeros. It mostly lasts, but a snapshot leaves it out."""
-        if name not in self._scratch or self._scratch[name].shape != shape:
+        held = self._scratch.get(name)
+        if held is None or held.shape != shape or held.dtype != dtype:
             self._scratch[name] = compute.zeros(shape, dtype)
         return self._scratch[name]
 
@@ -266,7 +267,5 @@ def _alpha_from_brightness(y: int, x: int, pixels: Array) -> None:
 
 def _refined(y: int, x: int, pixels: Array, fine: Array) -> None:
     red, green, blue = unpack(pixels[y, x])
-    fine[y, 2 * x], fine[y, 2 * x + 1] = (
-        pack_fine(red, green),
-        pack_fine(blue, alpha_of(pixels[y, x])),
-    )
+    fine[y, 2 * x] = pack_fine(red, green)
+    fine[y, 2 * x + 1] = pack_fine(blue, alpha_of(pixels[y, x]))

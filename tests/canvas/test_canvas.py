@@ -264,3 +264,10 @@ def test_a_stroke_across_many_bands_is_as_even_as_a_short_one():
     canvas.strokes([(0.02, -0.3)], [(0.3, 1.3)], 0.005)
     across = seen(canvas)[..., 0].sum(axis=1) / 255
     assert across == pytest.approx(6 * math.hypot(0.28, 1.6) / 1.6, rel=0.05)
+
+
+def test_a_scratch_array_lasts_until_it_is_asked_for_with_another_type():
+    canvas = fresh()
+    compute.fill(canvas.scratch("totals", (2, 3), np.int32), 7)
+    assert (sb.to_numpy(canvas.scratch("totals", (2, 3), np.int32)) == 7).all()
+    assert canvas.scratch("totals", (2, 3)).dtype == np.float32
