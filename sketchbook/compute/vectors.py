@@ -82,8 +82,11 @@ class Vec(tuple[float, ...]):
     __truediv__ = _partwise(operator.truediv)
     __rtruediv__ = _partwise(operator.truediv, True)
     __floordiv__ = _partwise(operator.floordiv)
+    __rfloordiv__ = _partwise(operator.floordiv, True)
     __mod__ = _partwise(operator.mod)
+    __rmod__ = _partwise(operator.mod, True)
     __pow__ = _partwise(operator.pow)
+    __rpow__ = _partwise(operator.pow, True)
 
 
 class vec2(Vec):

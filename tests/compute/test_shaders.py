@@ -284,3 +284,15 @@ def test_the_cache_notices_an_edited_callee_and_ignores_moved_lines(tmp_path):
     for shader, total in zip(shaders, (2, 4, 2), strict=False):
         sb.each_cell(shader, grid)
         assert sb.to_numpy(grid)[0, 0] == total
+
+
+def from_the_left(i, rows):
+    v = sb.vec2(rows[i, 0], rows[i, 1])
+    return 2**v + 7 % v + 100 * (7 // v)
+
+
+def test_a_number_may_stand_left_of_a_vector_in_plain_python_as_in_a_shader():
+    rows = np.array([[2, 4]], np.float32)
+    assert from_the_left(0, rows) == (305, 119)
+    sb.each_particle(from_the_left, rows)
+    assert rows[0] == pytest.approx((305, 119))
