@@ -81,10 +81,8 @@ class Cpu(Device):
         fits = BAND_BYTES // (cols * np.dtype(job.dtype).itemsize)
         band = max(min(fits, rows // (8 * self.threads)), 8)
         bands = math.ceil(rows / band)
-        records, starts = (
-            np.empty(4 * job.items, np.int32),
-            np.zeros((chunks, 2 * bands + 4), np.int32),
-        )
+        records = np.empty(4 * job.items, np.int32)
+        starts = np.zeros((chunks, 2 * bands + 4), np.int32)
         own, keys = (np.empty((self.threads, n * cpu_loops.CHUNK), np.int32) for n in (4, 2))
         sort = self.program(cpu_scatter.sorting, job.describe)
         self._share(sort, chunks, records, starts, own, keys, job.items, rows, band, *job.args)

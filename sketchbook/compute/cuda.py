@@ -19,6 +19,8 @@ from sketchbook.compute.translate import Translation
 from sketchbook.errors import SketchbookError
 
 STEPS_A_LAUNCH = 8
+MOST_TOTALS = 8
+"""Grids of a scatter's totals that are kept for the next of their shape."""
 # Every loop strides, so any shape of launch is right. The simulator makes a Python thread for each.
 BLOCK, LINE, TILE_BLOCK, MOST_BLOCKS = (
     ((2, 2), 3, (2, 2), 2) if SIMULATED else ((32, 8), 256, (TILE, 8), 65_535)
@@ -60,7 +62,7 @@ class Cuda(Device):
             lambda: cuda.device_array(shape, dtype), math.prod(shape) * np.dtype(dtype).itemsize
         )
         if values.size:
-            self.each(_clear, values.size, (values.reshape(values.size),))
+            self.each(_clear, values.size, (compute.flat(values),))
         return values
 
     def upload(self, array: np.ndarray) -> Array:
@@ -86,10 +88,8 @@ class Cuda(Device):
 
         failure = traced.compiled.pop("failure", None)
         failure = self.zeros((1,), np.int32) if failure is None else failure
-        kernel, args = (
-            python.kernel_of(traced),
-            narrowed((failure, python.arguments_of(traced, values))),
-        )
+        kernel = python.kernel_of(traced)
+        args = narrowed((failure, python.arguments_of(traced, values)))
         if traced.leading == "item":
             self.each(kernel, box[3], args)
         else:
@@ -109,13 +109,10 @@ class Cuda(Device):
         totals = self.zeros(job.shape, job.dtype) if totals is None else totals
         if job.items:
             program = self.program(schedules.scattering, job.describe, job.item)
-            self._over_items(
-                program,
-                job.items,
-                (totals.reshape(totals.size), job.shape, job.args, job.item_args),
-            )
+            scattered = compute.flat(totals), job.shape, job.args, job.item_args
+            self._over_items(program, job.items, scattered)
         self._over_box(self.program(schedules.gathering, finish), box, (totals, args))
-        self._totals = dict([*self._totals.items()][-7:]) | {key: totals}
+        self._totals = dict([*self._totals.items()][1 - MOST_TOTALS :]) | {key: totals}
 
     def stencil(
         self,
@@ -135,17 +132,8 @@ class Cuda(Device):
             together = 1 if outer or pushed else min(steps, STEPS_A_LAUNCH)
             core = TILE - 2 * together
             blocks = math.ceil(on.cols / core), math.ceil(on.rows / core)
-            self.launch(
-                program,
-                blocks,
-                TILE_BLOCK,
-                together,
-                on.now,
-                on.before,
-                *on.spares,
-                on.layout,
-                args,
-            )
+            levels = on.now, on.before, *on.spares
+            self.launch(program, blocks, TILE_BLOCK, together, *levels, on.layout, args)
             (on.now, on.before), on.spares = on.spares, (on.now, on.before)
             if pushed:
                 self.each(_push, pushed, (on.now, rows, cols, amounts, len(amounts) - steps))
@@ -160,10 +148,8 @@ class Cuda(Device):
             raise program.explain(error) from None
 
     def _over_box(self, program: Program, box: Box, args: tuple[Any, ...]) -> None:
-        across, down = (
-            math.ceil((box[3] - box[2]) / BLOCK[0]),
-            math.ceil((box[1] - box[0]) / BLOCK[1]),
-        )
+        across = math.ceil((box[3] - box[2]) / BLOCK[0])
+        down = math.ceil((box[1] - box[0]) / BLOCK[1])
         self.launch(program, (min(across, MOST_BLOCKS), min(down, MOST_BLOCKS)), BLOCK, box, args)
 
     def _over_items(self, program: Program, count: int, args: tuple[Any, ...]) -> None:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
+from sketchbook.colors import rgb
 from sketchbook.compute import neighbours
 from sketchbook.compute.access import put_row
 from sketchbook.compute.device import Kernel, Precise, in_lockstep, wrapping
@@ -31,7 +32,6 @@ from sketchbook.compute.maths import (
 from sketchbook.compute.translate import ShaderError
 from sketchbook.compute.vectors import Vec
 from sketchbook.errors import SketchbookError
-from sketchbook.params import rgb
 
 
 def checked_arguments(function: Any, args: tuple[Any, ...], after: int) -> tuple[Any, ...]:
@@ -43,12 +43,13 @@ def checked_arguments(function: Any, args: tuple[Any, ...], after: int) -> tuple
         )
     code = function.__code__
     names, given = code.co_varnames[: code.co_argcount], after + len(args)
-    if not len(names) - len(function.__defaults__ or ()) <= given <= len(names):
+    defaults, left_out = function.__defaults__ or (), len(names) - given
+    if not 0 <= left_out <= len(defaults):
         raise ShaderError(
             f"{code.co_filename}:{code.co_firstlineno}: {code.co_name}({', '.join(names)}) takes"
             f" {len(names)} arguments, but would get {after} from sketchbook and {len(args)} of yours"
         )
-    args += (function.__defaults__ or ())[len(function.__defaults__ or ()) - (len(names) - given) :]
+    args += defaults[len(defaults) - left_out :]
     return tuple(_argument(name, arg) for name, arg in zip(names[after:], args, strict=True))
 
 
@@ -144,11 +145,9 @@ def each_particle(function: Callable[..., Any], particles: Array, *args: Any) ->
             neighbours.put_back(particles, new, order)
 
 
-def _cell_under(i: int, xy: Array, rows: float) -> tuple[float, float, Any]:
-    col, row = (
-        floor(clamp(f32(xy[i, 0]) * rows, -1.0, 1e9)),
-        floor(clamp(f32(xy[i, 1]) * rows, -1.0, 1e9)),
-    )
+def _describe_place(i: int, xy: Array, rows: float) -> tuple[float, float, Any]:
+    col = floor(clamp(f32(xy[i, 0]) * rows, -1.0, 1e9))
+    row = floor(clamp(f32(xy[i, 1]) * rows, -1.0, 1e9))
     return row, row, (i32(row), i32(col), i32(0), i32(0))
 
 
@@ -166,7 +165,7 @@ def deposit(grid: Array, xy: Array, amount: float = 1.0) -> None:
     if len(grid.shape) != 2 or len(xy.shape) != 2 or xy.shape[1] < 2 or not grid.size:
         raise SketchbookError("deposit takes a grid with two axes, and places of shape (count, 2).")
     args, result = (compute.array(xy, xy.dtype), float(len(grid))), compute.array(grid, grid.dtype)
-    job = compute.Scatter(_cell_under, _deposit, len(xy), args, grid.shape, np.int32)
+    job = compute.Scatter(_describe_place, _deposit, len(xy), args, grid.shape, np.int32)
     compute.after(job, _settle, grid.shape, result, float(amount))
     compute.copy(grid, result)
 
@@ -188,13 +187,6 @@ def stamp(grid: Array, at: Any, radius: float, value: float = 1.0, to: Any = Non
         raise SketchbookError("stamp takes a grid with two axes.")
     start, end = np.array([at, at if to is None else to], float) * len(grid)
     result = compute.array(grid, grid.dtype)
-    compute.grid(
-        _stamp,
-        grid.shape,
-        result,
-        tuple(start),
-        tuple(end - start),
-        float(radius * len(grid)),
-        float(value),
-    )
+    stroke = tuple(start), tuple(end - start), float(radius * len(grid))
+    compute.grid(_stamp, grid.shape, result, *stroke, float(value))
     compute.copy(grid, result)

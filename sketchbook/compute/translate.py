@@ -26,13 +26,9 @@ from sketchbook.errors import SketchbookError
 
 F = TypeVar("F", bound=Callable[..., Any])
 LONGEST_LOOP = 100_000
+_COMPREHENSIONS = ast.ListComp, ast.GeneratorExp, ast.SetComp, ast.DictComp
 REFUSED: dict[Any, str] = {
-    (
-        ast.ListComp,
-        ast.GeneratorExp,
-        ast.SetComp,
-        ast.DictComp,
-    ): "a comprehension; write a for loop",
+    _COMPREHENSIONS: "a comprehension; write a for loop",
     (ast.Lambda, ast.FunctionDef): "a function inside it; move that to the top of the file",
     (ast.Import, ast.ImportFrom): "an import; move that to the top of the file",
     (ast.Global, ast.Nonlocal): "global or nonlocal; return the result",
@@ -84,14 +80,32 @@ def is_unchecked(function: Any) -> bool:
     return vars(function).get("unchecked", str(function.__module__).startswith("sketchbook."))
 
 
-@lru_cache(maxsize=32)
-def _definitions(source: str) -> dict[int, bytes]:
-    """By first line. Pickled, they are quick to copy and cost the garbage collector nothing."""
+def counts_from_the_end(index: ast.expr) -> bool:
+    """A written -1 means the last; one that is computed is clamped."""
+    match index:
+        case ast.UnaryOp(ast.USub(), ast.Constant()):
+            return True
+    return False
+
+
+def source_of(function: Any) -> str:
+    """A sketch's file may have changed on disk since it was loaded, so it carries its text."""
+    carried = function.__globals__.get("__source__")
+    return carried or "".join(linecache.getlines(function.__code__.co_filename))
+
+
+def definitions_in(source: str) -> dict[int, ast.FunctionDef]:
+    """By first line."""
     found = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef))
     return {
-        (node.decorator_list[0] if node.decorator_list else node).lineno: pickle.dumps(node)
-        for node in found
+        (node.decorator_list[0] if node.decorator_list else node).lineno: node for node in found
     }
+
+
+@lru_cache(maxsize=32)
+def _pickled_definitions(source: str) -> dict[int, bytes]:
+    """Pickled, they are quick to copy and cost the garbage collector nothing."""
+    return {line: pickle.dumps(node) for line, node in definitions_in(source).items()}
 
 
 class _Translator(ast.NodeTransformer):
@@ -99,21 +113,17 @@ class _Translator(ast.NodeTransformer):
         self.function, self.target, self.callers = function, target, callers
         self.code = function.__code__
         self.guarded = not is_unchecked(function)
-        self.user_files = (
-            {self.code.co_filename} if self.guarded or "unchecked" in vars(function) else set()
-        )
+        is_users = self.guarded or "unchecked" in vars(function)
+        self.user_files = {self.code.co_filename} if is_users else set()
         self.outer = {**vars(builtins), **function.__globals__}
-        self.outer.update(
-            inspect.getclosurevars(function).nonlocals if function.__closure__ else {}
-        )
+        if function.__closure__:
+            self.outer.update(inspect.getclosurevars(function).nonlocals)
         self.locals = {*self.code.co_varnames, *self.code.co_cellvars}
         self.bound: dict[str, Any] = {}
         self.identities: list[str] = []
 
     def run(self) -> Translation:
-        # A sketch's file may have changed on disk since it was loaded, so it carries its text.
-        source = self.outer.get("__source__") or "".join(linecache.getlines(self.code.co_filename))
-        definition = _definitions(source).get(self.code.co_firstlineno)
+        definition = _pickled_definitions(source_of(self.function)).get(self.code.co_firstlineno)
         if definition is None or self.code.co_name == "<lambda>":
             self.refuse(None, "a shader must be a def in a file or a notebook")
         tree = pickle.loads(definition)
@@ -290,13 +300,12 @@ class _Translator(ast.NodeTransformer):
         if any(isinstance(part, ast.Slice) for part in parts):
             self.refuse(node, "a shader reads one element at a time, not a slice")
         for axis, part in enumerate(parts):
-            match part:  # A written -1 means the last; one that is computed is clamped.
-                case ast.UnaryOp(ast.USub(), ast.Constant()):
-                    shape = ast.Attribute(node.value, "shape", ast.Load())
-                    size: ast.expr = ast.Subscript(shape, ast.Constant(axis), ast.Load())
-                    if axis == 0:
-                        size = ast.Call(ast.Name("len", ast.Load()), [node.value], [])
-                    parts[axis] = ast.BinOp(size, ast.Add(), part)
+            if counts_from_the_end(part):
+                shape = ast.Attribute(node.value, "shape", ast.Load())
+                size: ast.expr = ast.Subscript(shape, ast.Constant(axis), ast.Load())
+                if axis == 0:
+                    size = ast.Call(ast.Name("len", ast.Load()), [node.value], [])
+                parts[axis] = ast.BinOp(size, ast.Add(), part)
         return self.call("clamped", node, node.value, ast.Tuple(parts, ast.Load()))
 
     def visit_While(self, node: ast.While) -> Any:

@@ -64,12 +64,8 @@ class DualArray:
 
 class FlatView:
     def __init__(self, owner: DualArray) -> None:
-        self.owner, self.shape, self.dtype, self.size = (
-            owner,
-            (owner.size,),
-            owner.dtype,
-            owner.size,
-        )
+        self.owner = owner
+        self.shape, self.dtype, self.size = (owner.size,), owner.dtype, owner.size
 
     def in_memory(self, writing: bool = True) -> np.ndarray:
         return self.owner.in_memory(writing).reshape(self.size)

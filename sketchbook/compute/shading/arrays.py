@@ -15,7 +15,7 @@ from sketchbook.compute.shading.ir import (
     ArrayArgument,
     Store,
     Value,
-)  # fmt: skip
+)
 from sketchbook.compute.shading.numbers import Literal, Numbers, Refusal, known
 from sketchbook.compute.shading.slots import ArrayView
 

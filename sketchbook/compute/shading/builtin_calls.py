@@ -74,20 +74,16 @@ def power(tracer: Tracer, x: Any, y: Any) -> Any:
     if not (is_number(x) and is_number(y)):
         raise Refusal("arithmetic needs single numbers or vectors, not arrays, tuples or text")
     base, exponent = known(x), known(y)
-    if (
-        base is not None
-        and exponent is not None
-        and base > 0
-        and abs(exponent * math.log(base)) < 700
-    ):
+    are_known = base is not None and exponent is not None
+    if are_known and base > 0 and abs(exponent * math.log(base)) < 700:
         return Literal(base**exponent) if Literal in (type(x), type(y)) else base**exponent
-    if known(y) == 0.5:
+    if exponent == 0.5:
         return numbers.of_float("sqrt", x)
-    if known(y) in (1, 2, 3, 4, 5, -1, -2):  # Other exponents can be edited without a compile.
-        x = x if type(known(y)) is int else numbers.binary("mul", x, 1.0)
-        product = reduce(partial(numbers.binary, "mul"), [x] * int(abs(known(y))))
-        return product if known(y) > 0 else numbers.binary("div", 1.0, product)
-    if type_of(x) not in FLOATS and type(known(y)) is int and known(y) >= 0:
+    if exponent in (1, 2, 3, 4, 5, -1, -2):  # Other exponents can be edited without a compile.
+        x = x if type(exponent) is int else numbers.binary("mul", x, 1.0)
+        product = reduce(partial(numbers.binary, "mul"), [x] * int(abs(exponent)))
+        return product if exponent > 0 else numbers.binary("div", 1.0, product)
+    if type_of(x) not in FLOATS and type(exponent) is int and exponent >= 0:
         return tracer.call(functions.whole_power, x, y)
     if not (varies(x) or varies(y)):
         return numbers.of_float("library", x, y, detail="pow")
@@ -140,13 +136,9 @@ def _range(tracer: Tracer, first: Any, stop: Any = None, step: Any = 1) -> Count
     def item(turn: Any) -> Any:
         if known(turn) is not None or LONG in map(type_of, (start, stop, step)):
             return binary("add", start, binary("mul", turn, step))
-        b, (begin, end, by) = (
-            tracer.numbers.b,
-            (tracer.numbers.value(n, INT) for n in (start, stop, step)),
-        )
-        return b.op(
-            "add", INT, begin, b.op("mul", INT, turn, by), reach=max(begin.reach, end.reach)
-        )
+        begin, end, by = (tracer.numbers.value(n, INT) for n in (start, stop, step))
+        b, reach = tracer.numbers.b, max(begin.reach, end.reach)
+        return b.op("add", INT, begin, b.op("mul", INT, turn, by), reach=reach)
 
     return Counted(length, item)
 

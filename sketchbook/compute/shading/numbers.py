@@ -66,13 +66,9 @@ def is_number(thing: Any) -> bool:
 
 def known(thing: Any) -> Any:
     """Its value, if that is known while tracing, or else None."""
-    return (
-        thing.number
-        if isinstance(thing, Literal)
-        else thing
-        if isinstance(thing, int | float)
-        else None
-    )
+    if isinstance(thing, Literal):
+        return thing.number
+    return thing if isinstance(thing, int | float) else None
 
 
 def type_of(number: Any) -> str:
@@ -85,9 +81,8 @@ def type_of(number: Any) -> str:
 
 
 def varies(number: Any) -> bool:
-    return (isinstance(number, Value) and number.varying) or (
-        isinstance(number, Timed) and number.own.varying
-    )
+    own = number.own if isinstance(number, Timed) else number
+    return isinstance(own, Value) and own.varying
 
 
 def wider(a: str, b: str) -> str:

@@ -36,7 +36,7 @@ _LEADING = {CELL: "y, x", ITEM: "x", PLACE: "x, y, t"}
 def kernel_of(traced: Traced) -> Any:
     """It takes the leading arguments, an array for a failure's code, and `arguments_of`."""
     if "python" not in traced.compiled:
-        writer = _Writer()
+        writer = _PythonWriter()
         writer.block(traced.builder.before_row, 1)
         writer.block(traced.builder.body, 1)
         starts = [f"    {name} = {_CONVERT[v.type]}(0)" for v, name in writer.variables.items()]
@@ -56,7 +56,7 @@ def arguments_of(traced: Traced, values: list[Any]) -> tuple[Any, ...]:
     return tuple([kinds.get(type, int)(value) for type, value in pairs])
 
 
-class _Writer:
+class _PythonWriter:
     """Names each value as it is first met."""
 
     def __init__(self) -> None:
@@ -76,11 +76,8 @@ class _Writer:
                 case ir.When(None, inner):
                     self.block(inner, depth)
                 case ir.When() | ir.Loop():
-                    test = (
-                        f"if {self.name(mask)}"
-                        if (mask := getattr(item, "mask", None))
-                        else "while True"
-                    )
+                    mask = getattr(item, "mask", None)
+                    test = f"if {self.name(mask)}" if mask else "while True"
                     self.lines += [f"{indent}{test}:", f"{indent}    pass"]
                     self.block(item.block, depth + 1)
                 case _:
@@ -142,7 +139,7 @@ class _Writer:
 
 def function_of(values: list[ir.Value], results: list[ir.Value]) -> Any:
     """Plain Python that works out `values`, which read no array, from a list of the parameters."""
-    writer = _Writer()
+    writer = _PythonWriter()
     writer.block(ir.Block(values), 1)
     result = f"    return [{', '.join(map(writer.name, results))}]"
     namespace = dict(_NAMES)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import builtins
 import inspect
-import linecache
 from functools import lru_cache, reduce
 from types import FunctionType, ModuleType
 from typing import Any
@@ -19,9 +18,10 @@ from sketchbook.compute.shading.ir import ArrayArgument, Builder, Value
 from sketchbook.compute.shading.numbers import Literal, Numbers, Refusal, is_number, known
 from sketchbook.compute.shading.slots import ArrayView, Conflict, PictureValue
 from sketchbook.compute.shading.statements import Counted, Frame, Mask, Statements, refusal_of
+from sketchbook.compute.translate import counts_from_the_end, definitions_in, source_of
 from sketchbook.compute.vectors import Vec
 
-MOST_OPERATIONS = 40_000
+MOST_OPERATIONS, DEEPEST_CALL = 40_000, 90
 _OPERATORS: dict[type, str] = {
     ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.FloorDiv: "floordiv",
     ast.Mod: "mod", ast.Pow: "pow", ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor",
@@ -63,11 +63,8 @@ class Tracer(Statements):
         if not nests and any(frame.function is function for frame in self._stack):
             raise Refusal(f"{function.__name__} calls itself, which a shader cannot")
         self._steps += 1
-        if (
-            self.numbers.b.cost > MOST_OPERATIONS
-            or self._steps > MOST_OPERATIONS
-            or self._stack[90:]
-        ):
+        is_long = max(self.numbers.b.cost, self._steps) > MOST_OPERATIONS
+        if is_long or len(self._stack) > DEEPEST_CALL:
             raise Refusal("this shader is too long. Use a loop, or a picture's `baked()`")
         try:
             given = _signature(function).bind(*args, **named).arguments
@@ -97,11 +94,9 @@ class Tracer(Statements):
         return result
 
     def _definition(self, function: Any) -> ast.FunctionDef:
-        # A sketch's file may have changed on disk since it was loaded, so it carries its text.
         code = function.__code__
-        source = function.__globals__.get("__source__") or _source_of(code.co_filename)
         self._note_definition(function)
-        definition = _definitions(source).get(code.co_firstlineno)
+        definition = _definitions(source_of(function)).get(code.co_firstlineno)
         if definition is None or code.co_name == "<lambda>":
             raise Refusal("a shader must be a def in a file or a notebook")
         return definition
@@ -235,11 +230,10 @@ class Tracer(Statements):
             return self.constant(
                 frame.function.__closure__[code.co_freevars.index(name)].cell_contents
             )
-        for namespace in (
-            () if name in code.co_varnames else (frame.function.__globals__, vars(builtins))
-        ):
-            if name in namespace:
-                return self._usable(namespace[name], name)
+        if name not in code.co_varnames:
+            for namespace in (frame.function.__globals__, vars(builtins)):
+                if name in namespace:
+                    return self._usable(namespace[name], name)
         raise Refusal(f"name {name!r} is not defined")
 
     def _usable(self, thing: Any, name: str) -> Any:
@@ -258,7 +252,7 @@ class Tracer(Statements):
             return self._usable(getattr(owner, name), ast.unparse(node))
         if isinstance(owner, Vec) and (places := vectors.swizzle_places(name, len(owner))):
             parts = [owner[place] for place in places]
-            return tuple.__new__(vectors.SIZES[len(parts)], parts) if parts[1:] else parts[0]
+            return tuple.__new__(vectors.SIZES[len(parts)], parts) if len(parts) > 1 else parts[0]
         if isinstance(owner, ArrayView) and name in ("shape", "ndim", "size"):
             shape = arrays.shape_of(self, owner)
             size = reduce(lambda a, b: self.binary("mul", a, b), shape)
@@ -288,16 +282,10 @@ class Tracer(Statements):
             raise Refusal("a shader reads one element at a time, not a slice")
         indices = list(map(self.evaluate, parts))
         for axis, part in enumerate(parts):
-            match part:  # A written -1 means the last; one that is computed is clamped.
-                case ast.UnaryOp(ast.USub(), ast.Constant()) if isinstance(
-                    thing, tuple | ArrayView
-                ):
-                    sizes = (
-                        (len(thing),) if isinstance(thing, tuple) else arrays.shape_of(self, thing)
-                    )
-                    indices[axis] = self.binary(
-                        "add", sizes[min(axis, len(sizes) - 1)], known(indices[axis])
-                    )
+            if counts_from_the_end(part) and isinstance(thing, tuple | ArrayView):
+                sizes = (len(thing),) if isinstance(thing, tuple) else arrays.shape_of(self, thing)
+                size = sizes[min(axis, len(sizes) - 1)]
+                indices[axis] = self.binary("add", size, known(indices[axis]))
         return self.index(thing, tuple(indices))
 
     def _evaluate_NamedExpr(self, node: ast.NamedExpr) -> Any:
@@ -380,16 +368,4 @@ class Tracer(Statements):
 
 
 _signature = lru_cache(maxsize=512)(inspect.signature)
-
-
-def _source_of(file: str) -> str:
-    return "".join(linecache.getlines(file))
-
-
-@lru_cache(maxsize=32)
-def _definitions(source: str) -> dict[int, ast.FunctionDef]:
-    """By first line."""
-    found = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef))
-    return {
-        (node.decorator_list[0] if node.decorator_list else node).lineno: node for node in found
-    }
+_definitions = lru_cache(maxsize=32)(definitions_in)
