@@ -24,15 +24,15 @@ from sketchbook.canvas import (
 )
 from sketchbook.canvas.camera import Camera
 from sketchbook.canvas.compositor import HALF_LIVES_TO_VANISH, Compositor, kept
-from sketchbook.canvas.pictures import Picture, Previous
+from sketchbook.canvas.pictures import Picture, Previous, checked_picture
 from sketchbook.canvas.pictures import shader as picture_of
 from sketchbook.canvas.workspace import Workspace
+from sketchbook.colors import rgb, rgba
 from sketchbook.compute import Array, Scatter, Step
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.fields import Fluid, Particles, Sand
 from sketchbook.fields.obstacles import Walled
 from sketchbook.fields.plate import Vibrating
-from sketchbook.params import rgb, rgba
 from sketchbook.ports import Remarks
 
 Color = str | Sequence[float]
@@ -103,10 +103,8 @@ class Canvas:
         width: float = 0.0009, exposure: float = 1.0,
     ) -> None:  # fmt: skip
         """Strokes of light, coloured by angle, speed, age or a picture. Exposure adapts to the count."""
-        by, picture = (
-            (color_by, None) if isinstance(color_by, str) else ("", self._pixels(color_by))
-        )
-        colors = trails.coloring(particles, by, palette, picture)
+        by = color_by if isinstance(color_by, str) else self._pixels(color_by)
+        colors = trails.coloring(particles, by, palette)
         opacity = trails.opacity_for(particles, width, self._keep, exposure)
         self.strokes(particles.previous, particles.xy, width, colors, opacity=opacity, blend="add")
 
@@ -145,7 +143,7 @@ class Canvas:
         _check_within(-LARGEST_AMOUNT, LARGEST_AMOUNT, caustics=caustics, swell=swell)
         _check_within(-LARGEST_VALUE, LARGEST_VALUE, relief=relief)
         with self.workspace.in_use():
-            above = None if sky is None else _a_picture(sky).bound()
+            above = None if sky is None else checked_picture(sky).bound()
         below = None if floor is None else self._pixels(floor)
         focus = min(max(float(caustics), 0.0), 1.0)
         look = lake.Look(float(depth), float(index), focus, float(swell), bool(repeat))
@@ -200,7 +198,7 @@ class Canvas:
         """A picture, or a whole chain of operations on one, in one pass."""
         onto = self.compositor
         with self.workspace.in_use():
-            args = _a_picture(picture).bound(), 1 / onto.height
+            args = checked_picture(picture).bound(), 1 / onto.height
         # An error changes what a take goes on to play, so none may be missed.
         if onto.skipping and compute.can_fail(colors_of.sampled, *args):
             compute.grid(colors_of.sampled, onto.whole, *args)
@@ -317,13 +315,7 @@ class Canvas:
 
     def _pixels(self, picture: Picture) -> Array:
         with self.workspace.in_use():
-            return _a_picture(picture).pixels()
-
-
-def _a_picture(picture: Picture) -> Picture:
-    if not isinstance(picture, Picture):
-        raise SketchbookError(f"Expected an sb.Picture, not {type(picture).__name__}.")
-    return picture
+            return checked_picture(picture).pixels()
 
 
 def _check_within(least: float, most: float, **amounts: float) -> None:

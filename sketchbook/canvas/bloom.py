@@ -44,10 +44,8 @@ def spread(
 def _bright(y: int, x: int, glow: Any, pixels: Array, down: float, across: float) -> None:
     red = green = blue = 0.0
     for k in range(4):
-        row, col = (
-            (f32(y) + 0.125 + 0.25 * k) * down,
-            (f32(x) + 0.125 + 0.25 * ((k * 3 + 1) & 3)) * across,
-        )
+        row = (f32(y) + 0.125 + 0.25 * k) * down
+        col = (f32(x) + 0.125 + 0.25 * ((k * 3 + 1) & 3)) * across
         r, g, b = unpack(pixels[i32(row), i32(col)])
         weight = 0.25 * max(r, max(g, b))
         red, green, blue = red + r * weight, green + g * weight, blue + b * weight

@@ -44,12 +44,8 @@ def caustics(
     shift = min(round(slant * depth * rows), min(rows, cols) - 1)
     compute.grid(_land, height.shape, east, south, height, float(depth * rows), float(index), shift)
     args = compute.flat(east), compute.flat(south), rows, cols
-    compute.after(
-        compute.Scatter(_patch, _spread, height.size, args, height.shape, np.int32),
-        _brightness,
-        height.shape,
-        light,
-    )
+    patches = compute.Scatter(_patch, _spread, height.size, args, height.shape, np.int32)
+    compute.after(patches, _brightness, height.shape, light)
     return light
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sketchbook.canvas.pixels import unpack
+from sketchbook.canvas.pixels import alpha_of, unpack
 from sketchbook.compute.device import in_lockstep
 from sketchbook.compute.maths import Array, centre_of, f32, i32, sample, u32
 
@@ -21,7 +21,7 @@ def premultiplied(y: int, x: int, pixels: Array) -> tuple[float, ...]:
 
 def straight(y: int, x: int, pixels: Array) -> tuple[float, ...]:
     red, green, blue = unpack(pixels[y, x])
-    return red, green, blue, f32(i32(pixels[y, x] >> 24)) * (1 / 255)
+    return red, green, blue, alpha_of(pixels[y, x])
 
 
 def opaque(y: int, x: int, pixels: Array) -> tuple[float, ...]:

@@ -43,9 +43,8 @@ def _taps(count: int, wanted: int, device: str) -> tuple[Array, Array]:
     """For each wanted pixel, the first of two, and the second's share in `FINE`ths."""
     places = ((np.arange(wanted) + 0.5) * (count / wanted) - 0.5).clip(0, count - 1)
     firsts = np.minimum(places.astype(int), count - 2)
-    return compute.array(firsts, np.int32), compute.array(
-        np.round((places - firsts) * FINE), np.uint32
-    )
+    shares = np.round((places - firsts) * FINE)
+    return compute.array(firsts, np.int32), compute.array(shares, np.uint32)
 
 
 @cache
@@ -57,9 +56,8 @@ def _reading(is_near: bool) -> Kernel:
     ) -> tuple[int, int]:
         (a, b), (c, d) = read(pixels, (tops[y], lefts[x])), read(pixels, (tops[y] + 1, lefts[x]))
         weights = corner_weights(rights[x], downs[y])
-        return two_channels(a, b, c, d, weights), two_channels(
-            a >> 8, b >> 8, c >> 8, d >> 8, weights
-        )
+        even = two_channels(a, b, c, d, weights)
+        return even, two_channels(a >> 8, b >> 8, c >> 8, d >> 8, weights)
 
     return between
 

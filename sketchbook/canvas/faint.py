@@ -8,7 +8,7 @@ from typing import Any
 
 from sketchbook.canvas.raster import dimmed, ink_of, near_window, segment, staining
 from sketchbook.compute.device import Kernel, wrapping
-from sketchbook.compute.maths import Array, accumulate_shorts, f32, floor, i32, sqrt, u32, where
+from sketchbook.compute.maths import Array, f32, floor, i32, sqrt, u32, where
 
 ACROSS = 2 / 3
 """The width at which the points, up to a pixel and a half apart, each fill a pixel."""
@@ -59,7 +59,7 @@ def _index(col: int, row: int, cols: int) -> int:
 
 
 @cache
-def laying(add: Kernel = accumulate_shorts) -> Kernel:
+def laying(add: Kernel) -> Kernel:
     lay_long = _laying_long(staining(add))
 
     def lay(record: Any, ink: Array, window: Any, *args: Any) -> None:

@@ -40,10 +40,8 @@ class FrameScaler:
             rgba = np.array(Image.fromarray(rgba[..., :3]).reduce(factor).convert("RGBA"))
         rows, cols = rgba.shape[:2]
         if self._shapes != (rows, fitted):
-            self._shapes, self._wide = (
-                (rows, fitted),
-                compute.zeros((rows, self._size[0]), np.uint32),
-            )
+            self._shapes = rows, fitted
+            self._wide = compute.zeros((rows, self._size[0]), np.uint32)
             self.pixels = compute.zeros(self._size[::-1], np.uint32)
         top, left, box = centred(fitted, self._size)
         words = as_words(rgba).reshape(rows * cols)

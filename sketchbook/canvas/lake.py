@@ -62,10 +62,12 @@ def draw(
     above, below = _sky(onto, sky, camera, scale), (floor, compute.flat(light))
     view = camera.parts(size)[1], size[0]
     # What lies a little outside the picture may sink or rise into it.
-    over, under = 0.04 * (camera.tilt > 20), 0.04 if solid is None else 0.09
+    over = 0.04 if camera.tilt > 20 else 0.0
+    under = 0.04 if solid is None else 0.09
     span = -over / camera.distance, 1 + under / camera.distance
     options = look.repeats or None, solid is not None or None  # None leaves the code out.
-    args = ground, above, below, view, look[:-1], *options, Precise(time)
+    amounts = look.depth, look.refraction, look.caustics, look.swell
+    args = ground, above, below, view, amounts, *options, Precise(time)
     enlarge.draw(onto, terrain.seen(onto, camera, scale, span, _water_at, *args), blend, opacity)
 
 

@@ -1,6 +1,7 @@
 """Anti-aliased dots and strokes."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from sketchbook import compute
 from sketchbook.canvas import crowds, faint, far, raster
 from sketchbook.canvas.compositor import Compositor
-from sketchbook.canvas.pixels import pack
+from sketchbook.canvas.pixels import pack, with_alpha
 from sketchbook.colors import BRIGHTEST, SCALES, rgba
 from sketchbook.compute.device import Box, Kernel, wrapping
 from sketchbook.compute.maths import (
@@ -18,7 +19,6 @@ from sketchbook.compute.maths import (
     accumulate_shorts,
     clamp,
     exp,
-    i32,
     u32,
 )
 from sketchbook.errors import SketchbookError
@@ -32,7 +32,7 @@ FEW = 4096
 
 class Coloring(NamedTuple):
     color_of: Kernel
-    """`color_of(i, starts, ends, size, *args)` gives a mark's colour, as `with_alpha` packs it."""
+    """`color_of(i, starts, ends, size, *args)` gives 0xAARRGGBB, with the colours multiplied by alpha."""
     args: tuple[Any, ...]
     tint: tuple[float, float, float, float] = (1.0, 1.0, 1.0, 1.0)
     """One colour for all goes here, where overlaps cannot bleach it."""
@@ -51,12 +51,10 @@ def draw(
         return
     across, dots, adds = float(width * onto.height), ends is None, blend == "add"
     opacity *= tint[3]
-    describe, laying = (
-        raster.by_index,
-        partial(raster.wide if across > HAIRLINE else raster.hairline, dots),
-    )
+    describe, by_width = raster.by_index, raster.wide if across > HAIRLINE else raster.hairline
+    laying: Callable[[Kernel], Kernel] = partial(by_width, dots)
     if opacity < FAINT and across <= HAIRLINE and not dots:
-        describe, laying = faint.describing, partial(faint.laying)
+        describe, laying = faint.describing, faint.laying
         # Its points cannot hold more ink than a pixel does, so width is traded for opacity.
         opacity, across = opacity * across / faint.ACROSS, faint.ACROSS
     places = compute.flat(starts), compute.flat(starts if dots else ends)
@@ -69,10 +67,8 @@ def draw(
         )
 
     opacity = float(max(opacity, 0) if adds else min(max(opacity, 0), 1))
-    look, shade = (
-        (tint[:3], opacity, math.log(max(1 - opacity, 1e-9))),
-        _added if adds else _covered,
-    )
+    look = tint[:3], opacity, math.log(max(1 - opacity, 1e-9))
+    shade = _added if adds else _covered
     paint = partial(onto.paint, blend=blend, box=box)
     if color_of is not _listed or len(starts) < crowds.FEWEST or onto.skipping:
         return paint(_plainly(shade), look, after=ink(color_of), is_ink=True)
@@ -146,16 +142,10 @@ def _white(i: int, starts: Array, ends: Array, size: Any) -> int:
 
 
 def _listed(i: int, starts: Array, ends: Array, size: Any, colors: Array) -> int:
-    red, green, blue = colors[i, 0], colors[i, 1], colors[i, 2]
-    alpha = colors[i, 3] if colors.shape[1] == 4 else 1.0
-    return with_alpha(clamp(red, 0.0, 1.0), clamp(green, 0.0, 1.0), clamp(blue, 0.0, 1.0), alpha)
-
-
-def with_alpha(red: float, green: float, blue: float, alpha: float) -> int:
-    """A mark's colour, with the channels already multiplied by alpha."""
-    alpha = clamp(alpha, 0.0, 1.0)
-    channels = pack(red * alpha, green * alpha, blue * alpha, 0.5) & 0xFFFFFF
-    return channels | (u32(i32(alpha * 255.0 + 0.5)) << 24)
+    alpha = clamp(colors[i, 3] if colors.shape[1] == 4 else 1.0, 0.0, 1.0)
+    red, green = clamp(colors[i, 0], 0.0, 1.0), clamp(colors[i, 1], 0.0, 1.0)
+    blue = clamp(colors[i, 2], 0.0, 1.0)
+    return with_alpha(pack(red * alpha, green * alpha, blue * alpha, 0.5), alpha, 0.5)
 
 
 def _bounds(onto: Compositor, starts: Array, ends: Array, width: float) -> Box:
@@ -166,12 +156,9 @@ def _bounds(onto: Compositor, starts: Array, ends: Array, width: float) -> Box:
     if not np.isfinite(places).all():
         return onto.whole
     margin, size = width * onto.height + 3, (onto.width, onto.height)
-    left, top = np.clip(places.min(axis=0).astype(float) * onto.height - margin, 0, size).astype(
-        int
-    )
-    right, bottom = np.clip(
-        places.max(axis=0).astype(float) * onto.height + margin, 0, size
-    ).astype(int)
+    low, high = places.min(axis=0).astype(float), places.max(axis=0).astype(float)
+    left, top = np.clip(low * onto.height - margin, 0, size).astype(int)
+    right, bottom = np.clip(high * onto.height + margin, 0, size).astype(int)
     most = (right - left) * (bottom - top) > onto.width * onto.height / 2
     return onto.whole if most else (int(top), int(bottom), int(left), int(right))
 

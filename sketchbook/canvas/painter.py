@@ -10,7 +10,7 @@ from sketchbook.canvas.pixels import (
     unpack,
     unpack_fine,
     with_alpha,
-)  # fmt: skip
+)
 from sketchbook.compute.access import pair, put
 from sketchbook.compute.device import Kernel, in_lanes, wrapping
 from sketchbook.compute.maths import Array, clamp, in_any_lane

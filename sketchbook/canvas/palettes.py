@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from sketchbook import compute
+from sketchbook.colors import rgb
 from sketchbook.compute.maths import Array, clamp, f32, i32, where
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.events import Value
 from sketchbook.media.palette_files import ENDINGS, read_palette
-from sketchbook.params import LONGEST_TEXT, Choice, rgb
+from sketchbook.params import LONGEST_TEXT, Choice
 
 LEVELS = 2048
 DEAD_LEVEL, DEAD_COLOR = LEVELS, (0.9, 0.04, 0.06)
@@ -79,9 +80,8 @@ def pixel_table(name: str) -> Array:
 def _tables(name: str, device: str) -> tuple[Array, Array]:
     fine = np.round(np.vstack([colors(name), DEAD_COLOR]) * 1020).astype(np.int64)
     pixels = (fine[:, None] + np.arange(4)[:, None]) // 4 @ (1 << 16, 1 << 8, 1) | 0xFF000000
-    return compute.array(fine @ (1 << 20, 1 << 10, 1), np.int32), compute.array(
-        pixels.ravel(), np.uint32
-    )
+    entries = fine @ (1 << 20, 1 << 10, 1)
+    return compute.array(entries, np.int32), compute.array(pixels.ravel(), np.uint32)
 
 
 def level_of(share: float) -> int:

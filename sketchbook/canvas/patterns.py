@@ -5,11 +5,11 @@ from typing import Any
 
 from sketchbook.canvas.operations import at
 from sketchbook.canvas.pictures import CENTRE, Amount, Picture, shader, with_amounts
+from sketchbook.colors import rgba
 from sketchbook.compute.device import often_alike
 from sketchbook.compute.maths import f32, floor, fract, i32, scramble, smoothstep, u32
 from sketchbook.compute.vectors import vec3, vec4
 from sketchbook.fields.noise import noise
-from sketchbook.params import rgba
 
 
 def osc(stripes: Amount = 6.0, speed: float = 0.1, color: Amount = 0.0) -> Picture:

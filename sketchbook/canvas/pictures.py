@@ -17,12 +17,12 @@ from sketchbook.canvas.blur import blurred
 from sketchbook.canvas.compositor import Compositor
 from sketchbook.canvas.stored_pictures import PictureSource, StoredPicture
 from sketchbook.canvas.workspace import Workspace
+from sketchbook.colors import rgba
 from sketchbook.compute.device import Precise
 from sketchbook.compute.maths import Array, Bound
 from sketchbook.compute.shaders import checked_arguments
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.media.luts import read_lut
-from sketchbook.params import rgba
 
 Amount: TypeAlias = "float | Picture"
 """A number, or a picture whose brightness gives one at each place."""
@@ -107,7 +107,7 @@ class Picture:
 
     def warp(self, by: Picture, amount: Amount = 0.05) -> Picture:
         """Read from up to `amount` away: across by the other's red, down by its green. Grey stays."""
-        return with_amounts(ops.warp, self, _checked(by), amount)
+        return with_amounts(ops.warp, self, checked_picture(by), amount)
 
     def hue(self, turns: Amount) -> Picture:
         """Round the colour wheel, where 1 is a whole turn."""
@@ -173,39 +173,39 @@ class Picture:
 
     def over(self, under: Picture, amount: Amount = 1.0) -> Picture:
         """Laid on another, by its alpha."""
-        return with_amounts(ops.over, self, _checked(under), amount)
+        return with_amounts(ops.over, self, checked_picture(under), amount)
 
     def mix(self, other: Picture, amount: Amount = 0.5) -> Picture:
         """Part of the way to another."""
-        return with_amounts(ops.between, self, _checked(other), amount)
+        return with_amounts(ops.between, self, checked_picture(other), amount)
 
     def add(self, other: Picture, amount: Amount = 1.0) -> Picture:
         """With another's light added."""
-        return with_amounts(ops.add, self, _checked(other), amount)
+        return with_amounts(ops.add, self, checked_picture(other), amount)
 
     def subtract(self, other: Picture, amount: Amount = 1.0) -> Picture:
         """With another's light taken away."""
-        return with_amounts(ops.subtract, self, _checked(other), amount)
+        return with_amounts(ops.subtract, self, checked_picture(other), amount)
 
     def multiply(self, other: Picture, amount: Amount = 1.0) -> Picture:
         """Darkened by another."""
-        return with_amounts(ops.multiply, self, _checked(other), amount)
+        return with_amounts(ops.multiply, self, checked_picture(other), amount)
 
     def difference(self, other: Picture, amount: Amount = 1.0) -> Picture:
         """Bright where the two differ."""
-        return with_amounts(ops.difference, self, _checked(other), amount)
+        return with_amounts(ops.difference, self, checked_picture(other), amount)
 
     def screen(self, other: Picture, amount: Amount = 1.0) -> Picture:
         """Lightened by another, without passing white."""
-        return with_amounts(ops.screen, self, _checked(other), amount)
+        return with_amounts(ops.screen, self, checked_picture(other), amount)
 
     def lighten(self, other: Picture, amount: Amount = 1.0) -> Picture:
         """The brighter of the two, in each channel."""
-        return with_amounts(ops.lighten, self, _checked(other), amount)
+        return with_amounts(ops.lighten, self, checked_picture(other), amount)
 
     def mask(self, other: Picture, amount: Amount = 1.0) -> Picture:
         """Shown only where another is bright."""
-        return with_amounts(ops.mask, self, _checked(other), amount)
+        return with_amounts(ops.mask, self, checked_picture(other), amount)
 
     def edges(self, width: Amount = 0.003, gain: Amount = 2.0) -> Picture:
         """Lines where it changes."""
@@ -243,9 +243,8 @@ def shader(function: Callable[..., Any], *args: Any) -> Picture:
 def with_amounts(function: Callable[..., Any], *amounts: Any) -> Picture:
     """They are checked now, while the user's line is still there to be named."""
     for amount in amounts:
-        if amount is not CENTRE and not isinstance(
-            amount, int | float | np.number | np.bool_ | Picture
-        ):
+        is_amount = isinstance(amount, int | float | np.number | np.bool_ | Picture)
+        if not is_amount and amount is not CENTRE:
             raise SketchbookError(f"An amount is one number or a picture, not {amount!r:.60}.")
     return _Shaded(function, amounts)
 
@@ -338,10 +337,11 @@ def _baked(space: Workspace, picture: Bound, scale: float) -> Bound:
     return space.widened(space.baked(picture, scale), scale)
 
 
-def _checked(picture: Any) -> Picture:
+def checked_picture(picture: Any) -> Picture:
     if not isinstance(picture, Picture):
         raise SketchbookError(
-            f"Expected a picture, not {type(picture).__name__}. A colour is sb.solid(color)."
+            f"Expected a picture, not {type(picture).__name__}. A file or an array is"
+            " sb.Picture(source), and a colour is sb.solid(color)."
         )
     return picture
 

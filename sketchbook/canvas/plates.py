@@ -9,8 +9,9 @@ from sketchbook.canvas import palettes, raster, surface_plot
 from sketchbook.canvas.camera import Camera
 from sketchbook.canvas.colors_of import opaque
 from sketchbook.canvas.compositor import Compositor
-from sketchbook.canvas.pixels import dither, pack, unpack
+from sketchbook.canvas.pixels import alpha_of, dither, pack, unpack, with_alpha
 from sketchbook.canvas.stretch import Area, slopes_at, stretch, value_at
+from sketchbook.colors import Rgba
 from sketchbook.compute.access import pair
 from sketchbook.compute.device import Box, in_lanes
 from sketchbook.compute.maths import (
@@ -31,7 +32,6 @@ from sketchbook.fields import Sand
 from sketchbook.fields.noise import noise
 from sketchbook.fields.plate import Vibrating
 
-Rgba = tuple[float, float, float, float]
 OPAQUE = u64(0xFF << 48)
 
 
@@ -63,19 +63,13 @@ def _steel(y: int, x: int, out: Array, edge: Any, cell: float, pixel: float, cen
     steel = (0.075 + 0.115 * sheen) * (1.0 + 0.16 * brushing) + bevel
     table = 0.035 / (1.0 + 2.5 * (u * u + v * v))
     tone = clamp(mix(table, steel, cover), 0.0, 0.9)
-    out[y, x] = pack(tone * 0.92, tone * 0.99, tone * 1.1, 0.5) & (
-        (i32(cover * 255.0) << 24) | 0xFFFFFF
-    )
+    out[y, x] = with_alpha(pack(tone * 0.92, tone * 0.99, tone * 1.1, 0.5), cover, 0.0)
 
 
 def _box(onto: Compositor, plate: Vibrating) -> Box:
     left, top = (int(edge * onto.height) for edge in plate.corner)
-    return (
-        top,
-        onto.height - top,
-        left // 16 * 16,
-        min((onto.width - left + 15) // 16 * 16, onto.width),
-    )
+    right = min((onto.width - left + 15) // 16 * 16, onto.width)
+    return top, onto.height - top, left // 16 * 16, right
 
 
 def sand(
@@ -104,11 +98,8 @@ def _grain_at(
     x, y = pair(xy, 2 * i)
     x, y = x * height, y * height
     looks = i32(scramble(i) & 0xFF00FF)
-    return (
-        y - radius - 0.5,
-        y + radius + 0.5 + f32(fall),
-        (i32(x * 256.0), i32(y * 256.0), looks, i32(0)),
-    )
+    record = i32(x * 256.0), i32(y * 256.0), looks, i32(0)
+    return y - radius - 0.5, y + radius + 0.5 + f32(fall), record
 
 
 def _lay(ink: Array, col: int, row: int, window: Any, looks: int, cover: float, fall: int) -> None:
@@ -119,15 +110,8 @@ def _lay(ink: Array, col: int, row: int, window: Any, looks: int, cover: float, 
 
 
 def _speck(grain: Any, ink: Array, window: Any, radius: float, fall: int) -> None:
-    _lay(
-        ink,
-        grain[0] >> 8,
-        grain[1] >> 8,
-        window,
-        grain[2],
-        min(3.14 * radius * radius, 1.0),
-        i32(fall),
-    )
+    cover = min(3.14 * radius * radius, 1.0)
+    _lay(ink, grain[0] >> 8, grain[1] >> 8, window, grain[2], cover, i32(fall))
 
 
 def _four_specks(grain: Any, ink: Array, window: Any, radius: float, fall: int) -> None:
@@ -152,9 +136,8 @@ def _sand(y: int, x: int, ink: int, color: Any) -> Rgba:
     cover, shadow = min(depth * 1.25, 1.0), 0.7 * min(sunward, 1.0)
     alpha = mix(shadow, 1.0, cover)
     relief = (depth - sunward) / (1.0 + 0.25 * (depth + sunward))
-    lit = (0.8 + 0.2 * clamp(relief, -1.2, 1.2) + 0.045 * min(depth, 5.0)) * (
-        1.0 - 0.45 * dark * dark
-    )
+    lit = 0.8 + 0.2 * clamp(relief, -1.2, 1.2) + 0.045 * min(depth, 5.0)
+    lit *= 1.0 - 0.45 * dark * dark
     lit *= cover / max(alpha, 1e-3)
     amber *= amber * amber
     return (
@@ -181,7 +164,7 @@ def amplitude(onto: Compositor, plate: Vibrating, palette: str, blend: str) -> N
 
 
 def _on_plate(pixel: int, red: float, green: float, blue: float) -> Rgba:
-    cover, below = f32(i32(pixel >> 24)) * (1 / 255), unpack(pixel)
+    cover, below = alpha_of(pixel), unpack(pixel)
     return mix(below[0], red, cover), mix(below[1], green, cover), mix(below[2], blue, cover), 1.0
 
 

@@ -120,7 +120,7 @@ def segment(i: int, starts: Array, ends: Array, size: Any) -> tuple[float, float
 
 
 @cache
-def hairline(dots: bool, add: Kernel = accumulate_shorts) -> Kernel:
+def hairline(dots: bool, add: Kernel) -> Kernel:
     """Points at most a pixel apart, in strands at most a pixel apart, share the mark's area."""
     point = _pointing(add)
 
@@ -185,7 +185,7 @@ def _pointing(add: Kernel) -> Kernel:
 
 
 @cache
-def wide(dots: bool, add: Kernel = accumulate_shorts) -> Kernel:
+def wide(dots: bool, add: Kernel) -> Kernel:
     """Each pixel's coverage, from its distance to the mark."""
     stain = staining(add)
 

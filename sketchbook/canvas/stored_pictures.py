@@ -8,11 +8,11 @@ import numpy as np
 
 from sketchbook import compute
 from sketchbook.addresses import is_live, without_login
-from sketchbook.canvas.frame_scaler import FrameScaler, as_words, centred
-from sketchbook.canvas.pixels import pack, unpack
+from sketchbook.canvas.frame_scaler import FrameScaler, Size, as_words, centred
+from sketchbook.canvas.pixels import alpha_of, pack, unpack
 from sketchbook.canvas.workspace import store_packed
 from sketchbook.compute.device import Precise
-from sketchbook.compute.maths import Array, Bound, f32, i32
+from sketchbook.compute.maths import Array, Bound
 from sketchbook.compute.shaders import checked_arguments
 from sketchbook.errors import SketchbookError, unknown
 from sketchbook.media import live_pictures
@@ -20,7 +20,6 @@ from sketchbook.media.clips import Clip
 from sketchbook.media.images import MAX_PIXELS
 
 FITS = ("cover", "contain")
-Size = tuple[int, int]
 PictureSource = str | PathLike[str] | np.ndarray | Callable[..., Any]
 
 
@@ -115,5 +114,5 @@ class StoredPicture:
 def _from_rgba(y: int, x: int, pixels: Array, words: Array, top: int, left: int) -> None:
     word = words[y - top, x - left]
     blue, green, red = unpack(word)
-    alpha = f32(i32(word >> 24)) * (1 / 255)
+    alpha = alpha_of(word)
     pixels[y, x] = pack(red * alpha, green * alpha, blue * alpha, 0.5) & (word | 0xFFFFFF)

@@ -90,12 +90,8 @@ def _packed_at(
         top, lower = _between(y, *down)
         if whole is not None and cell_beside(x) is not None:  # Plain loads will do.
             left, beyond, right = _moved(*cell_beside(x), *across)
-            a, b, c, d = (
-                whole[top, left],
-                whole[top, beyond],
-                whole[top + 1, left],
-                whole[top + 1, beyond],
-            )
+            a, b = whole[top, left], whole[top, beyond]
+            c, d = whole[top + 1, left], whole[top + 1, beyond]
         else:
             left, right = _between(x, *across)
             index = top * i32(across[1]) + left

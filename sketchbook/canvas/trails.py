@@ -25,13 +25,15 @@ def opacity_for(particles: Particles, width: float, keep: float, exposure: float
     return min(exposure * MEAN_LIGHT * max(1 - keep, 1e-3) / max(inked, 1e-9), 1.0)
 
 
-def coloring(particles: Particles, by: str, palette: str, picture: Array) -> marks.Coloring:
-    """Each particle fades in at birth and out before death."""
-    if picture is None and by not in MEASURES:
+def coloring(particles: Particles, by: str | Array, palette: str) -> marks.Coloring:
+    """By a measure, or by a picture's pixels. Each particle fades in at birth and out before death."""
+    if isinstance(by, str) and by not in MEASURES:
         raise unknown("colouring", by, MEASURES)
     palette = palettes.spelt(palette)
-    source = _ramp(palette, by, compute.device()) if picture is None else compute.flat(picture)
-    color = _colorer(MEASURES.index(by) if picture is None else -1)
+    if isinstance(by, str):
+        color, source = _colorer(by), _ramp(palette, by, compute.device())
+    else:
+        color, source = _colorer("picture"), compute.flat(by)
     return marks.Coloring(color, (particles.age, source, 1 / max(particles.stride, 1e-9)))
 
 
@@ -50,8 +52,8 @@ def _ramp(palette: str, by: str, device: str) -> Array:
 
 
 @cache
-def _colorer(measure: int) -> Kernel:
-    from_picture = measure < 0
+def _colorer(by: str) -> Kernel:
+    from_picture, by_angle, by_speed = by == "picture", by == "angle", by == "speed"
 
     @in_lanes
     def color(
@@ -59,23 +61,20 @@ def _colorer(measure: int) -> Kernel:
     ) -> int:
         x, y = pair(xy, 2 * i)
         if from_picture:
-            col, row = (
-                clamp(x * size[1], 0.0, size[0] - 1.0),
-                clamp(y * size[1], 0.0, size[1] - 1.0),
-            )
+            col = clamp(x * size[1], 0.0, size[0] - 1.0)
+            row = clamp(y * size[1], 0.0, size[1] - 1.0)
             pixel = source[i32(row) * i32(size[0]) + i32(col)] | 0xFF000000
         else:
             start = pair(previous, 2 * i)
             dx, dy, share = x - start[0], y - start[1], 1.0 - 0.8 * age[i]
-            if measure == 0:
+            if by_angle:
                 rise = dy / (abs(dx) + abs(dy) + 1e-30)
                 share = 0.5 + 0.25 * where(dx < 0.0, where(dy < 0.0, -2.0, 2.0) - rise, rise)
-            elif measure == 1:
+            elif by_speed:
                 speed = sqrt(dx * dx + dy * dy) * per_stride
                 share = speed / (speed + 0.7)
             pixel = source[palettes.level_of(share)]
-        return dimmed(
-            pixel, u32(i32(clamp(6.0 * 256 * min(age[i], 1.0 - age[i]) + 0.5, 0.0, 256.0)))
-        )
+        weight = clamp(6.0 * 256 * min(age[i], 1.0 - age[i]) + 0.5, 0.0, 256.0)
+        return dimmed(pixel, u32(i32(weight)))
 
     return color

@@ -8,12 +8,12 @@ from sketchbook import compute
 from sketchbook.canvas import palettes
 from sketchbook.canvas.compositor import Compositor
 from sketchbook.canvas.palettes import entry, level_unless_dead
-from sketchbook.canvas.pixels import dither, pack
+from sketchbook.canvas.pixels import dither, pack, with_alpha
 from sketchbook.canvas.stretch import scaled_at, slopes_at, stretch, value_at
+from sketchbook.colors import Rgba
 from sketchbook.compute.maths import Array, clamp, f32, i32, mix, sqrt
 from sketchbook.fields.obstacles import Obstacles
 
-Rgba = tuple[float, float, float, float]
 SKY_SPAN, SKY_SWING = 1.08, 6.0
 """In radii of the moon's glow: the sky that one canvas height of flat water reflects, and how far
 that reflection moves for each unit of slope."""
@@ -76,14 +76,8 @@ def obstacle_picture(onto: Compositor, things: Obstacles) -> Array:
     if onto.outdated("obstacles", (things, things.version)):
         solid = stretch(onto, "solid", things.solid)
         slowness = stretch(onto, "slowness", things.slowness, slopes=True)
-        compute.grid(
-            _obstacle_pixel,
-            onto.whole,
-            pixels,
-            solid,
-            slowness,
-            3.0 * onto.height / len(things.solid),
-        )
+        sharpness = 3.0 * onto.height / len(things.solid)
+        compute.grid(_obstacle_pixel, onto.whole, pixels, solid, slowness, sharpness)
     return pixels
 
 
@@ -91,6 +85,4 @@ def _obstacle_pixel(
     y: int, x: int, pixels: Array, solid: Any, slowness: Any, sharpness: float
 ) -> None:
     red, green, blue, alpha = _obstacles(y, x, solid, slowness, sharpness)
-    pixels[y, x] = pack(red, green, blue, 0.5) & (
-        (i32(alpha * 255.0 + dither(y, x)) << 24) | 0xFFFFFF
-    )
+    pixels[y, x] = with_alpha(pack(red, green, blue, 0.5), alpha, dither(y, x))

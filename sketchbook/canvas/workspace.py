@@ -90,14 +90,12 @@ class Workspace:
 
     def delayed(self, picture: Bound, seconds: float) -> Bound:
         self.compositor.remember()
-        frames, self._delays_used = (
-            self.delays.setdefault(self._delays_used, []),
-            self._delays_used + 1,
-        )
+        frames = self.delays.setdefault(self._delays_used, [])
+        self._delays_used += 1
         if frames and frames[-1][0] > self.time:  # The layer was restarted.
             frames.clear()
         spare = None
-        while frames[1:] and frames[1][0] <= self.time - seconds + 1e-6:
+        while len(frames) > 1 and frames[1][0] <= self.time - seconds + 1e-6:
             spare = frames.pop(0)[1]
         apart = seconds / max(DELAY_BYTES // (4 * self.size[0] * self.size[1]), 1)
         if not frames or self.time - frames[-1][0] >= apart:
@@ -108,7 +106,9 @@ class Workspace:
     def scratch(self, shape: tuple[int, ...], layout: str) -> Array:
         self._passes += 1
         if self._passes > MOST_PASSES:
-            raise SketchbookError("A frame has room for 256 passes; a blur takes up to 12.")
+            raise SketchbookError(
+                f"A frame has room for {MOST_PASSES} passes; a blur takes up to 12."
+            )
         return self.compositor.scratch_picture(
             f"pass {self.is_drawing} {self._passes}", shape, layout
         )

@@ -8,9 +8,9 @@ import numpy as np
 
 from sketchbook import compute
 from sketchbook.canvas.compositor import Compositor
-from sketchbook.canvas.pixels import unpack
+from sketchbook.canvas.pixels import alpha_of, unpack
 from sketchbook.colors import rgba
-from sketchbook.compute.maths import Array, f32, i32
+from sketchbook.compute.maths import Array, f32
 from sketchbook.media.text import fonts, lettering
 from sketchbook.media.text.placing import placed
 
@@ -19,7 +19,7 @@ PHASES = 4
 KEPT_BYTES, KEPT_TEXTS = 128 << 20, 4096
 
 
-class _Kept:
+class _RecentTexts:
     """The pixels of the texts that were drawn last. Trials draw on other threads."""
 
     def __init__(self) -> None:
@@ -41,7 +41,7 @@ class _Kept:
             return self._planes[key]
 
 
-_kept = _Kept()
+_recent = _RecentTexts()
 
 
 def _words(emoji: Any) -> Array:
@@ -63,7 +63,7 @@ def draw(
     left, right = max(left, -col), min(right, onto.width - col)
     top, bottom = max(top, -row), min(bottom, onto.height - row)
     if block.glyphs and left < right and top < bottom:
-        cover, emoji = _kept.planes(*drawing, (left, top, right, bottom))
+        cover, emoji = _recent.planes(*drawing, (left, top, right, bottom))
         box = row + top, row + bottom, col + left, col + right
         kernel, *planes = (_letters, cover) if emoji is None else (_letters_and_emoji, cover, emoji)
         onto.paint(
@@ -81,7 +81,7 @@ def _letters_and_emoji(
 ) -> tuple[float, ...]:
     word = emoji[y - top, x - left]
     red, green, blue = unpack(word)
-    own = f32(i32(word >> 24)) * (1 / 255)
+    own = alpha_of(word)
     plain = f32(cover[y - top, x - left]) * (1 / 255) * (1.0 - own)
     scale = 1.0 / max(own + plain, 1e-6)
     return (
