@@ -115,7 +115,7 @@ class GlslWriter:
                     add("{ bool goes_on = true; while (true) {")
                     self._block(inner)
                     # Mesa's software renderer leaves an endless loop by itself, before we would.
-                    is_watched = any(isinstance(each, ir.Fail) for each in inner.items)
+                    is_watched = any(isinstance(each, ir.Fail) for each in ir.walk(inner))
                     add("} failed = failed || goes_on; }" if is_watched else "} }")
                 case ir.Leave(mask):
                     add(f"goes_on = {name(mask)} && !failed; if (!goes_on) break;")

@@ -5,8 +5,10 @@ wherever it crossed from one block to the next.
 """
 
 import struct
+from collections.abc import Iterable
 from typing import Any
 
+from sketchbook.compute.lanes import WIDTH
 from sketchbook.compute.shading import ir
 from sketchbook.compute.shading.ir import BOOL, F32, F64, FLOATS, LONG, U32, Value
 
@@ -98,11 +100,26 @@ class Writer:
     def any(self, mask: Value, among: str = "") -> str:
         if not mask.varying:
             return self.name(mask)
-        bits = self.bits(mask, True)
-        bits = f"{self.vector('i1')} {self.emit(f'and {bits}, {among}')}" if among else bits
-        return self.emit(
-            f"icmp ne i{self.lanes} {self.emit(f'bitcast {bits} to i{self.lanes}')}, 0"
-        )
+        words, whole = self.name(mask, True), self.vector("i32")
+        if among:
+            words = self.emit(
+                f"select {self.vector('i1')} {among}, {whole} {words}, {whole} zeroinitializer"
+            )
+        return self._any_sign(words, self.lanes)
+
+    def _any_sign(self, words: str, count: int) -> str:
+        """Registers are joined first, which costs less than packing all their lanes."""
+        whole = self.vector("i32", count)
+        if count <= WIDTH:
+            signs = self.emit(f"icmp slt {whole} {words}, zeroinitializer")
+            signs = self.emit(f"bitcast {self.vector('i1', count)} {signs} to i{count}")
+            return self.emit(f"icmp ne i{count} {signs}, 0")
+        half = count // 2
+        a, b = (self._shuffled(whole, words, "poison", range(k, k + half)) for k in (0, half))
+        return self._any_sign(self.emit(f"or {self.vector('i32', half)} {a}, {b}"), half)
+
+    def _shuffled(self, type: str, a: str, b: str, picks: Iterable[int]) -> str:
+        return self.emit(f"shufflevector {type} {a}, {type} {b}, {self.listed(picks)}")
 
     def block(self, block: ir.Block) -> None:
         for item in block.items:

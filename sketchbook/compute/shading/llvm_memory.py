@@ -1,6 +1,6 @@
 """The part of a shader's LLVM text that reaches arrays, and the loops round the whole of it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import zip_longest
 
 from sketchbook.compute.shading import ir
@@ -363,9 +363,6 @@ class _MemoryWriter(Writer):
                 ]
             groups.append(rows)
         return [self._joined(list(parts), scalar, 8)[0] for parts in zip(*groups, strict=True)]
-
-    def _shuffled(self, type: str, a: str, b: str, picks: Iterable[int]) -> str:
-        return self.emit(f"shufflevector {type} {a}, {type} {b}, {self.listed(picks)}")
 
     def _joined(self, parts: list[str], scalar: str, size: int) -> tuple[str, int]:
         """Vectors of that size end to end, and the size of the whole, which is rounded up."""

@@ -179,9 +179,10 @@ class Statements:
         def test(turn: Value) -> Mask:
             self.note_line(node)
             goes_on = numbers.truth(self.evaluate(node.test))
-            is_endless = numbers.both(goes_on, numbers.binary("eq", turn, LONGEST_LOOP))
-            cause = f"a while loop in {name} ran {LONGEST_LOOP:,} times"
-            self.fail(numbers.both(self.mask, is_endless), cause)
+            with numbers.b.inside(Block()) as last_turn:
+                cause = f"a while loop in {name} ran {LONGEST_LOOP:,} times"
+                self.fail(numbers.both(self.mask, goes_on), cause)
+            numbers.b.add(When(numbers.binary("eq", turn, LONGEST_LOOP), last_turn))
             return goes_on
 
         self._loop(node, test, lambda turn: None)
