@@ -78,7 +78,7 @@ def _sending(send: Callable[[int], None]) -> Iterator[list[float]]:
 
 
 @contextmanager
-def _udp() -> Iterator[tuple[str, list[float]]]:
+def udp_camera() -> Iterator[tuple[str, list[float]]]:
     """Encoded beforehand, as a camera's own chip would."""
     address = f"udp://127.0.0.1:{rig.free_port()}"
     with av.open(f"{address}?pkt_size=1316", "w", "mpegts", {"flush_packets": "1"}) as out:
@@ -118,7 +118,7 @@ def _played(screen: rig.Rig, *words: object, meanwhile: Callable | None = None) 
 
 
 def streams():
-    with rig.screen() as screen, _udp() as (address, turned):
+    with rig.screen() as screen, udp_camera() as (address, turned):
         yield "720p30 over UDP, sent to screen", _delay(screen, address, turned)
         screen.warm("refract", f"--set=image={address}")
         yield "refract, 720p30 H.264", _played(screen, "refract", f"--set=image={address}")
