@@ -13,6 +13,7 @@ from support import need_opengl
 
 import sketchbook as sb
 from sketchbook.app import arguments
+from sketchbook.controls.midi_file import read_score  # noqa: F401
 from sketchbook.desk.messages import accept  # noqa: F401
 from sketchbook.discovery.plugins import Plugins
 from sketchbook.export.crop import cropping  # noqa: F401
@@ -54,10 +55,14 @@ def isf_buffers(count, side):
     play(isf(PASSES=[{"TARGET": f"b{n}", **each} for n in range(count)]))
 
 
-def render_midi(track, ticks_a_beat=1):
+def midi(track, ticks_a_beat=1):
     head = struct.pack(">4sIHHH4sI", b"MThd", 6, 0, 1, ticks_a_beat, b"MTrk", len(track))
     Path("a.mid").write_bytes(head + track)
-    sb.render(write("flat.py", FLAT), out="a.mp4", size="16x16", midi="a.mid")
+    return "a.mid"
+
+
+def render(**options):
+    sb.render(write("flat.py", FLAT), out="a.mp4", size="16x16", **options)
 
 
 def control(kind, option, value):
@@ -131,9 +136,9 @@ LIMITS = {
     "isf_buffers(v, 8192)": ([5], "up to 4 GB"),
     "plain_py5(v)": ([0, -1, 99_999], "2 to 16,384 pixels"),
     "streams.check(f'udp://127.0.0.1:{v}')": (POSITIVE, "Write it like"),
-    "render_midi(bytes(v))": ([8_000_001], "8,000,000 bytes"),
-    "render_midi(bytes.fromhex('00904040'), v)": ([0, 0x8000], "type 0 or 1, in beats"),
-    "render_midi(bytes.fromhex(v + '904040'))": (["ffffff7f"], "at most 604,800"),
+    "read_score(midi(bytes(v)))": ([8_000_001], "8,000,000 bytes"),
+    "read_score(midi(bytes.fromhex('00904040'), v))": ([0, 0x8000], "type 0 or 1, in beats"),
+    "render(midi=midi(bytes.fromhex(v + '904040')))": (["ffffff7f"], "at most 604,800"),
     "corners(v)": ((*WILD, -2, 1e300), "each from -1 to 2"),
     "cropping(f'{v}:1', HD, HD)": ((*POSITIVE, 17), "is not a crop"),
     "cropping(f'1:1@{v}', HD, HD)": (UNSIGNED, "is not a crop"),

@@ -14,6 +14,7 @@ from sketchbook.compute import choice
 from sketchbook.compute.gl.device import Gl
 from sketchbook.compute.gl.dual import DualArray
 
+SEVENTEEN = tuple(range(17))
 RINGS = """
 import math
 import sketchbook as sb
@@ -71,6 +72,17 @@ def test_what_glsl_cannot_do_runs_on_the_cpu(gl):
         return (int(x * 16) * 374761393123 >> 33) % 256 / 255, math.erf(y), 0
 
     assert shaded(wide)[0].tolist() == [(col * 374761393123 >> 33) % 256 for col in range(32)]
+    assert gl.passes == 0
+
+
+def test_a_shader_of_many_loops_runs_on_the_cpu(gl):
+    def loops(x, y, t):
+        for _ in SEVENTEEN:
+            while x > 0.5:
+                x -= 0.5
+        return x, 0, 0
+
+    assert np.abs(shaded(loops)[0] - 255 * ((np.arange(32) + 0.5) / 16 % 0.5)).max() <= 1
     assert gl.passes == 0
 
 

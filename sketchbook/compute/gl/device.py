@@ -13,6 +13,7 @@ from sketchbook.compute.gl.context import opengl
 from sketchbook.compute.gl.dual import DUAL, DualArray
 from sketchbook.compute.gl.specialise import specialised
 from sketchbook.compute.gl.writer import ROW, GlslWriter, Untranslatable
+from sketchbook.compute.shading import ir
 from sketchbook.compute.shading.program import CELL, Traced
 from sketchbook.compute.shading.python import function_of
 
@@ -21,6 +22,8 @@ _VERTICES = """#version 330
 void main() { gl_Position = vec4(gl_VertexID / 2 * 4 - 1, gl_VertexID % 2 * 4 - 1, 0, 1); }
 """
 MOST_PROGRAMS = 96
+MOST_LOOPS = 16
+"""That are left after unrolling. Mesa's compiler took over nine minutes on a shader with 36."""
 
 
 class Gl(Cpu):
@@ -47,7 +50,10 @@ class Gl(Cpu):
 
     def _translated(self, gl: Any, traced: Traced, layouts: dict[int, str]) -> "_Pass | None":
         try:
-            writer = GlslWriter(specialised(traced), layouts)
+            builder = specialised(traced)
+            if sum(isinstance(item, ir.Loop) for item in ir.walk(builder.body)) > MOST_LOOPS:
+                raise Untranslatable(f"it has over {MOST_LOOPS} loops")
+            writer = GlslWriter(builder, layouts)
             source = writer.source
             program = self._programs.pop(source, None) or gl.program(_VERTICES, source)
         except (Untranslatable, moderngl.Error) as error:
