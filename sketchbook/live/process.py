@@ -41,8 +41,6 @@ class EngineProcess:
         self.memory_limit = MEMORY // 2
         self.is_sound = True
         """Until it is lost or closed."""
-        self.first_weight = 0
-        """Its memory after its first trial."""
         self._closing = threading.Lock()
         self._used = self._told = 0
         self._weighed_at = 0.0

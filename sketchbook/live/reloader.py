@@ -18,7 +18,7 @@ from sketchbook import events as ev
 from sketchbook.engine.plan import LayerPlan, Scene, Show, ShowRequest
 from sketchbook.engine.view import StageView
 from sketchbook.errors import Problem, SketchbookError
-from sketchbook.live.process import EnginePool, EngineProcess
+from sketchbook.live.process import EnginePool
 from sketchbook.live.supervisor import Supervisor
 from sketchbook.live.warmer import Warmer
 from sketchbook.runner.messages import Folders, Trial
@@ -31,9 +31,6 @@ SECOND_WRITE_SECONDS = 0.15
 MENTIONED_SECONDS = 0.12
 OVERTAKEN_SECONDS = 3
 """A trial that has taken this long gives way to a newer save."""
-STANDBY_BYTES, STANDBY_GROWTH = 450 << 20, 200 << 20
-"""numba never frees compiled code, so a standby is replaced once it is over the first, and has grown
-by the second since its first trial."""
 
 
 class Addition(NamedTuple):
@@ -230,17 +227,7 @@ class Reloader:
         finally:
             self._doing = ""
             if process.is_sound:
-                self._give_back(process)
-
-    def _give_back(self, process: EngineProcess) -> None:
-        used = process.memory_used()
-        process.first_weight = process.first_weight or used
-        is_too_large = used > max(STANDBY_BYTES, process.first_weight + STANDBY_GROWTH)
-        self._warmer.wants_reserve |= is_too_large
-        if is_too_large and self._pool.has_reserve:  # The edit is untried in play, and may crash.
-            process.close()
-        else:
-            self._pool.give_back(process)
+                self._warmer.take_back(process)
 
 
 def _with_connected(view: StageView, sketch: str) -> list[LayerPlan]:

@@ -3,6 +3,7 @@
 import math
 import operator
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -22,6 +23,11 @@ from sketchbook.version import source_digest
 
 LOOK_SECONDS = 0.2
 CHOICES_AFTER_SECONDS = 3
+STANDBY_BYTES, STANDBY_GROWTH = 450 << 20, 200 << 20
+"""numba never frees compiled code, so a standby is replaced once it is over the first, and has grown
+by the second since its first trial."""
+RISKY_SECONDS = 10
+"""An edit is likeliest to fail in its first seconds, and the standby that tried it takes over fastest."""
 
 
 class _Needs(NamedTuple):
@@ -54,14 +60,15 @@ class Warmer:
         self, pool: EnginePool, library: StoredLibrary, places: Folders, trials: Executor,
         is_save_waiting: Callable[[], bool],
     ) -> None:  # fmt: skip
-        self.wants_reserve = False
         self._pool, self._library, self._places = pool, library, places
         self._trials, self._is_save_waiting = trials, is_save_waiting
         self._reserves, self._done = ThreadPoolExecutor(1, "reserve"), threading.Event()
         self._jobs: dict[Executor, Future[None]] = {}
         self._standby_has: _Needs | None = None
         self._reserve_has: _Needs | None = None
-        self._has_failed = False
+        self._has_failed = self._wants_reserve = False
+        self._tried_in: EngineProcess | None = None
+        self._most_bytes, self._replace_at = 0, math.inf
 
     def head_start(self, sketches: list[str]) -> None:
         """Only on a first start. Otherwise it would slow the start down."""
@@ -74,6 +81,17 @@ class Warmer:
             self._started_before.touch()
         for work, given in (self._keep_ready, view), (self._warm_choices, whole_show):
             threading.Thread(target=work, args=(given,), name="warmer", daemon=True).start()
+
+    def take_back(self, standby: EngineProcess) -> None:
+        """After a trial."""
+        used = standby.memory_used()
+        if standby is not self._tried_in:
+            self._tried_in, self._replace_at = standby, math.inf
+            self._most_bytes = max(STANDBY_BYTES, used + STANDBY_GROWTH)
+        if used > self._most_bytes:
+            self._wants_reserve = True
+            self._replace_at = min(self._replace_at, time.monotonic() + RISKY_SECONDS)
+        self._pool.give_back(standby)
 
     def close(self) -> None:
         self._done.set()
@@ -88,8 +106,10 @@ class Warmer:
                 has_reserve = self._pool.has_reserve and needs.are_met_by(self._reserve_has)
                 if not (self._pool.has_standby and needs.are_met_by(self._standby_has)):
                     self._once(self._trials, self._tend_standby, sketches, needs)
-                elif self.wants_reserve and not has_reserve:
+                elif self._wants_reserve and not has_reserve:
                     self._once(self._reserves, self._warm_reserve, sketches, needs)
+                elif time.monotonic() > self._replace_at:
+                    self._once(self._trials, self._end_large_standby)
                 if self._done.wait(LOOK_SECONDS):
                     return
 
@@ -101,9 +121,18 @@ class Warmer:
         """No trial has it now, so if there is none, it is gone."""
         if self._pool.has_standby and needs.are_met_by(self._standby_has):
             return
-        self.wants_reserve |= not self._pool.has_standby and self._standby_has is not None
+        self._wants_reserve |= not self._pool.has_standby and self._standby_has is not None
         self._warm_standby(WarmUp(self._folders("trial"), sketches, *needs))
         self._standby_has = needs
+
+    def _end_large_standby(self) -> None:
+        self._replace_at = math.inf
+        if self._pool.has_standby:
+            standby = self._pool.take()
+            if standby is self._tried_in:
+                standby.close()
+            else:
+                self._pool.give_back(standby)
 
     def _warm_standby(self, question: WarmUp) -> None:
         with suppress(OSError):
