@@ -18,6 +18,7 @@ from sketchbook.discovery import bundled
 
 IMAGES = Path(__file__).parent / "images"
 SKETCHES = ("wave", "chladni", "refract", "flow", "ink")
+LOOP_SECONDS = 4
 EXAMPLES = IMAGES.parent.parent / "examples"
 TANK = (
     "doppler height", "sonic-boom height", "mirror height", "ellipse intensity", "prism height",
@@ -35,14 +36,40 @@ OPERATIONS = [
 ]
 
 
+def render(words: str, out: Path | str, seconds: float) -> None:
+    options = "-o", str(out), "--seconds", str(seconds)
+    subprocess.run(
+        [sys.executable, "-m", "sketchbook", "render", *words.split(), *options], check=True
+    )
+
+
 def still(words: str, seconds: float = 3) -> Image.Image:
     with tempfile.TemporaryDirectory() as folder:
-        out = Path(folder, "still.png")
-        options = "-o", str(out), "--seconds", str(seconds)
-        subprocess.run(
-            [sys.executable, "-m", "sketchbook", "render", *words.split(), *options], check=True
-        )
+        render(words, out := Path(folder, "still.png"), seconds)
         return Image.open(out).convert("RGB")
+
+
+def loop(words: str, cell: tuple[int, int]) -> list[Image.Image]:
+    """Every third frame of 60 a second, at which feedback is meant to run, and twice the size."""
+    size = f"{2 * cell[0]}x{2 * cell[1]}"
+    with tempfile.TemporaryDirectory() as folder:
+        render(f"{words} --size {size} --start 2 --loop", f"{folder}/", LOOP_SECONDS)
+        frames = sorted(Path(folder).glob("*.png"))[::3]
+        return [Image.open(f).convert("RGB").resize(cell, Image.Resampling.LANCZOS) for f in frames]
+
+
+def moving_sheet(name: str, commands: list[str], across: int, cell: tuple[int, int]) -> None:
+    loops = [loop(words, cell) for words in commands]
+    first, *rest = (tiled(list(cells), across) for cells in zip(*loops, strict=True))
+    first.save(IMAGES / name, save_all=True, append_images=rest, duration=50, quality=60, method=4)
+
+
+def tiled(cells: list[Image.Image], across: int) -> Image.Image:
+    width, height = cells[0].size
+    page = Image.new("RGB", (width * across, height * -(-len(cells) // across)))
+    for place, cell in enumerate(cells):
+        page.paste(cell, (place % across * width, place // across * height))
+    return page
 
 
 def operation(expression: str) -> Image.Image:
@@ -61,17 +88,12 @@ def sheet(
     name: str, commands: list[str], across: int, width: int, labelled: bool = False,
     draw: Callable[[str], Image.Image] = still,
 ) -> None:  # fmt: skip
-    cell = width // across, width // across * 9 // 16
-    page = Image.new("RGB", (width, cell[1] * -(-len(commands) // across)))
-    for place, words in enumerate(commands):
-        left, top = place % across * cell[0], place // across * cell[1]
-        page.paste(draw(words).resize(cell, Image.Resampling.LANCZOS), (left, top))
-        if labelled:
-            text, font = words.replace("--preset ", ""), ImageFont.load_default(15)
-            ImageDraw.Draw(page).text(
-                (left + 8, top + 5), text, "white", font, stroke_width=2, stroke_fill="black"
-            )
-    page.save(IMAGES / name, quality=85)
+    size = width // across, width // across * 9 // 16
+    cells = [draw(words).resize(size, Image.Resampling.LANCZOS) for words in commands]
+    for words, cell in zip(commands, cells, strict=True) if labelled else ():
+        text, font = words.replace("--preset ", ""), ImageFont.load_default(15)
+        ImageDraw.Draw(cell).text((8, 5), text, "white", font, stroke_width=2, stroke_fill="black")
+    tiled(cells, across).save(IMAGES / name, quality=85)
 
 
 def thumbnails() -> None:
@@ -103,9 +125,12 @@ def desk() -> None:
 
 
 if __name__ == "__main__":
-    still("wave", 1).crop((0, 0, 1920, 720)).save(IMAGES / "wave.jpg", quality=88)
-    flock, sunset = str(EXAMPLES / "murmuration.py"), "wave --preset sunset --set sharpness=1"
-    sheet("gallery.jpg", [sunset, "ink", "chladni", "refract", "flow", flock], 3, 1920)
+    moving_sheet("wave.webp", ["wave"], 1, (900, 340))
+    flock = str(EXAMPLES / "murmuration.py")
+    sunset = "wave --preset sunset --set sharpness=1"
+    moving_sheet(
+        "gallery.webp", [sunset, "ink", "chladni", "refract", "flow", flock], 3, (320, 180)
+    )
     sheet("murmuration.jpg", [flock], 1, 1280)
     sheet("perspective.jpg", [sunset, "wave --preset pulse", "chladni --preset relief"], 3, 1920)
     inks = ("water", "smoke", "fire", "marbling", "street")
