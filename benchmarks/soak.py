@@ -215,6 +215,7 @@ def measure():
             began, observer = time.perf_counter(), Observer(performer)
             try:
                 unanswered = perform(performer, observer, 60 * float(os.getenv("SOAK_MINUTES", 60)))
+                time.sleep(5)  # A show that ends just after a fault says so by its exit status.
             finally:
                 observer.close()
                 performer.show.terminate()
