@@ -93,7 +93,7 @@ LIMITS = {
     "canvas().dye(Fluid(8, 8), exposure=v)": (UNSIGNED, "exposure runs from 0"),
     "canvas().dye(Fluid(8, 8), shading=v)": (UNSIGNED, "shading runs from 0"),
     "canvas().dye(Fluid(8, 8), glow=v)": (UNSIGNED, "glow runs from 0"),
-    "sb.neighbours(GRID, v)": (POSITIVE, "radius from"),
+    "sb.neighbours(GRID, v)": (POSITIVE, "radius above 0, from"),
     "sb.Camera(turn=v)": (WILD, "finite turn"),
     "sb.Camera(tilt=v)": (POSITIVE, "tilt from 1 to 90"),
     "sb.Camera(distance=v)": (POSITIVE, "distance from 0.05"),

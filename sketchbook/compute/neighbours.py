@@ -40,7 +40,9 @@ def neighbours(particles: Array, radius: float) -> Neighbours:
     if len(shape) != 2 or shape[1] < 2:
         raise SketchbookError("neighbours takes an array of (count, 2 or more) values.")
     if not 1e-12 <= radius <= 1e12:
-        raise SketchbookError(f"neighbours takes a radius from 1e-12 to 1e12, not {radius}.")
+        raise SketchbookError(
+            f"neighbours takes a radius above 0, from 1e-12 to 1e12, not {radius}."
+        )
     rows = np.require(compute.to_numpy(particles), np.float32, ["C", "W"])
     frame, (down, across) = _cells_for(rows, float(radius))
     # A shader takes no empty array.
