@@ -50,14 +50,15 @@ class Announcer:
             host.fault(text)
 
     def _edited(self, sketch: str, revision: int) -> str:
-        """The sketch, or the files beside it if only they have changed."""
+        """The sketch, or its helper modules if only they have changed."""
         blobs, before = dict(self._library.blobs), self._host.view.outline.revision(sketch)
         changed = [
             name.removeprefix("@")
             for (owner, at, name), blob in blobs.items()
             if (owner, at) == (sketch, revision) and blobs.get((sketch, before, name), blob) != blob
         ]
-        return f"{' and '.join(changed)}, in {sketch}" if changed and all(changed) else sketch
+        only_helpers = changed and all(name.endswith(".py") for name in changed)
+        return f"{' and '.join(changed)}, in {sketch}" if only_helpers else sketch
 
     def _mended(self, sketch: str) -> None:
         """A scene that is still broken says so again when it is next prepared."""
